@@ -1,214 +1,197 @@
 //! From a name to the class that it stands for, through imports, aliases and re-exports.
 //!
-//! A name that could stand for two things stands for none.
+//! The steps that all languages share are in [`Resolver`], and each language supplies the rest as
+//! its [`Imports`]. A name that could stand for two things stands for none.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::model::{Class, Import, exported};
-use crate::sources::{File, Sources};
-use crate::tree::last_name;
-use crate::{Language, javascript, python};
+use crate::model::{Class, Import};
+use crate::names::{join_dotted, split_first};
+use crate::sources::{Dependency, SourceFile, Sources};
 
-/// How many names one search may look at, which ends cycles of imports.
+/// How many names one search may look at. This ends cycles of imports, and leaves room for long
+/// chains of re-exports.
 const FUEL: u32 = 300;
 
-#[derive(Clone)]
-pub struct ClassRef {
-    pub file: Arc<File>,
-    index: usize,
+/// How a language finds modules, and the classes in them.
+///
+/// An *implementation* is a class as `pertinent.toml` spells it.
+pub trait Imports: Send + Sync {
+    /// What is loaded in order to get an implementation. It is empty if nothing is found.
+    fn implementation_modules(&self, sources: &Sources, implementation: &str) -> Vec<Dependency>;
+
+    /// Whether an implementation may come with the language, and so need no source.
+    fn is_built_in(&self, sources: &Sources, implementation: &str) -> bool;
+
+    /// What a binding's call loads besides the `modules` of its implementation. `None` if the call
+    /// would have to be parsed for that, and cannot be.
+    fn loaded_by_call(
+        &self,
+        sources: &Sources,
+        modules: &[Dependency],
+        call: &str,
+    ) -> Option<Vec<Dependency>>;
+
+    /// What a file loads directly.
+    fn loaded_by(&self, sources: &Sources, file: &SourceFile) -> Vec<Dependency>;
+
+    /// Whether a file belongs to the language's standard library.
+    fn is_standard(&self, _path: &Path) -> bool {
+        false
+    }
+
+    /// The file of an implementation that is a module of functions, and no class.
+    fn implementation_file(&self, _implementation: &str) -> Option<PathBuf> {
+        None
+    }
+
+    fn find_implementation(&self, resolver: &mut Resolver, name: &str) -> Option<ClassLocation>;
+
+    /// The class that a dotted name stands for at the top level of a file.
+    fn find_in_file(
+        &self,
+        resolver: &mut Resolver,
+        file: &Arc<SourceFile>,
+        name: &str,
+    ) -> Option<ClassLocation>;
+
+    /// The class that a dotted name stands for within what `import` brings into `file`. With an
+    /// empty name, the class is the imported thing itself.
+    fn find_imported(
+        &self,
+        resolver: &mut Resolver,
+        file: &SourceFile,
+        import: &Import,
+        name: &str,
+    ) -> Option<ClassLocation>;
 }
 
-impl std::ops::Deref for ClassRef {
-    type Target = Class;
+/// Where a class is declared.
+#[derive(Clone)]
+pub struct ClassLocation {
+    pub file: Arc<SourceFile>,
+    /// A position among the classes of the file.
+    pub index: usize,
+}
 
-    fn deref(&self) -> &Class {
+impl ClassLocation {
+    /// The classes of a file.
+    pub fn all_in(file: Arc<SourceFile>) -> impl Iterator<Item = ClassLocation> {
+        (0..file.module.classes.len()).map(move |index| ClassLocation { file: file.clone(), index })
+    }
+
+    /// The classes of a file that have a name.
+    pub fn named(file: &Arc<SourceFile>, name: &str) -> impl Iterator<Item = ClassLocation> {
+        ClassLocation::all_in(file.clone()).filter(move |location| location.class().name == name)
+    }
+
+    pub fn class(&self) -> &Class {
         &self.file.module.classes[self.index]
     }
 }
 
-impl PartialEq for ClassRef {
+impl PartialEq for ClassLocation {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.file, &other.file) && self.index == other.index
     }
 }
 
-impl ClassRef {
-    pub fn key(&self) -> (PathBuf, usize) {
-        (self.file.path.clone(), self.index)
-    }
+/// What the bindings of a name in a file make of it.
+pub enum Meaning {
+    /// Nothing in the file binds the name, unless a wildcard import does.
+    Unbound,
+    /// The name is bound, to this class if all its bindings agree on a class.
+    Bound(Option<ClassLocation>),
 }
 
-pub fn classes(file: &Arc<File>) -> impl Iterator<Item = ClassRef> {
-    (0..file.module.classes.len()).map(|index| ClassRef { file: file.clone(), index })
-}
-
-fn only(found: Vec<Option<ClassRef>>) -> Option<ClassRef> {
-    found.first().filter(|first| found.iter().all(|it| it == *first))?.clone()
-}
-
-fn split(name: &str) -> (&str, &str) {
-    name.split_once('.').unwrap_or((name, ""))
-}
-
-fn join(first: &str, rest: &str) -> String {
-    [first, rest].join(".").trim_matches('.').into()
-}
-
-/// The module of a JavaScript reference, and the name in it.
-pub fn reference(implementation: &str) -> (&str, &str) {
-    implementation.rsplit_once('#').unwrap_or((implementation, "default"))
-}
-
+/// One search for a class.
 pub struct Resolver<'a> {
-    sources: &'a Sources,
+    pub sources: &'a Sources,
     fuel: u32,
-    /// A class is not its own base, even if the two have the same name.
-    except: Option<&'a ClassRef>,
+    /// The class whose base is sought. It cannot be the answer, even if the two have one name.
+    subclass: Option<&'a ClassLocation>,
 }
 
 impl<'a> Resolver<'a> {
     pub fn new(sources: &'a Sources) -> Resolver<'a> {
-        Resolver { sources, fuel: FUEL, except: None }
+        Resolver { sources, fuel: FUEL, subclass: None }
     }
 
-    pub fn implementation(mut self, name: &str) -> Option<ClassRef> {
-        let sources = self.sources;
-        match sources.language {
-            Language::Python => self.in_python_module(Path::new(""), "", name),
-            Language::Java => self.qualified(name).or_else(|| {
-                only(self.declared(name).filter(|it| it.name == name).map(Some).collect())
-            }),
-            Language::JavaScript => {
-                let (module, name) = reference(name);
-                let path = sources
-                    .roots
-                    .iter()
-                    .chain([&sources.folder])
-                    .find_map(|it| javascript::modules::find(module, it))?;
-                self.export(&sources.file(&path)?, name)
+    /// The class that `pertinent.toml` spells with this name.
+    pub fn implementation(&mut self, name: &str) -> Option<ClassLocation> {
+        self.sources.imports.find_implementation(self, name)
+    }
+
+    /// The class that a dotted name stands for at the top level of a file.
+    pub fn in_file(&mut self, file: &Arc<SourceFile>, name: &str) -> Option<ClassLocation> {
+        self.sources.imports.find_in_file(self, file, name)
+    }
+
+    /// The class that a name stands for among the bases of `subclass`.
+    pub fn base(&mut self, subclass: &'a ClassLocation, name: &str) -> Option<ClassLocation> {
+        self.subclass = Some(subclass);
+
+        // The enclosing classes come before the file, the innermost first.
+        let nested_name = &subclass.class().name;
+        for (dot, _) in nested_name.rmatch_indices('.') {
+            let qualified = join_dotted(&nested_name[..dot], name);
+            let mut candidates = ClassLocation::named(&subclass.file, &qualified);
+            if let Some(base) = candidates.find(|candidate| candidate != subclass) {
+                return Some(base);
             }
         }
+        self.in_file(&subclass.file, name)
     }
 
-    pub fn base(mut self, class: &'a ClassRef, name: &str) -> Option<ClassRef> {
-        self.except = Some(class);
-        // Enclosing classes come before the file.
-        let scopes = class.name.rmatch_indices('.').map(|(at, _)| join(&class.name[..at], name));
-        let nested = scopes
-            .filter_map(|name| classes(&class.file).find(|it| it.name == name && it != class))
-            .next();
-        nested.or_else(|| self.in_file(&class.file, name))
-    }
-
-    /// A name at the top level of a file.
-    pub fn in_file(mut self, file: &Arc<File>, name: &str) -> Option<ClassRef> {
-        if self.sources.language == Language::Java {
-            self.java(file, name)
-        } else {
-            self.name(file, name)
-        }
-    }
-
-    /// A dotted name at the top level of a Python or JavaScript file.
-    pub fn name(&mut self, file: &Arc<File>, name: &str) -> Option<ClassRef> {
+    /// Pays for looking at one more name. `None` means that the search must stop.
+    pub fn spend_fuel(&mut self) -> Option<()> {
         self.fuel = self.fuel.checked_sub(1)?;
-        let (first, rest) = split(name.trim_end_matches(".prototype"));
-        let mut found: Vec<_> = classes(file)
-            .filter(|it| it.name == join(first, rest) && Some(it) != self.except)
+        Some(())
+    }
+
+    /// What a dotted name means by the classes, aliases and named imports of a file. This is for
+    /// languages in which a file may bind one name several times.
+    pub fn meaning(&mut self, file: &Arc<SourceFile>, name: &str) -> Meaning {
+        if self.spend_fuel().is_none() {
+            return Meaning::Bound(None);
+        }
+        let (first, rest) = split_first(name);
+
+        // Each binding gives one candidate, which is `None` if it is not known to be a class.
+        let mut candidates: Vec<_> = ClassLocation::named(file, &join_dotted(first, rest))
+            .filter(|class| Some(class) != self.subclass)
             .map(Some)
             .collect();
-        for (_, value) in file.module.aliases.iter().filter(|(alias, _)| alias == first) {
-            found.push(self.name(file, &join(value, rest)));
+        for alias in file.module.aliases.iter().filter(|alias| alias.name == first) {
+            candidates.push(self.in_file(file, &join_dotted(&alias.target, rest)));
         }
-        let defined_here = !found.is_empty();
+
+        let is_defined_here = !candidates.is_empty();
         for import in file.module.imports.iter().filter(|import| import.local == first) {
-            let imported = self.imported(file, import, rest);
-            // `from base import Account`, then `class Account(Account)`.
-            let extended = |class: &Option<ClassRef>| {
-                class.as_ref().is_some_and(|it| it.bases.iter().any(|base| base.name == first))
+            let imported = self.sources.imports.find_imported(self, file, import, rest);
+            // After `from base import Account` and `class Account(Account)`, the name means the
+            // new class.
+            let extends_import = |location: &ClassLocation| {
+                location.class().bases.iter().any(|base| base.name == first)
             };
-            if !defined_here || !found.iter().any(extended) {
-                found.push(imported);
+            if !(is_defined_here && candidates.iter().flatten().any(extends_import)) {
+                candidates.push(imported);
             }
         }
-        if !found.is_empty() {
-            return only(found);
+
+        match candidates.split_first() {
+            None => Meaning::Unbound,
+            Some((class, rest)) if rest.iter().all(|rival| rival == class) => {
+                Meaning::Bound(class.clone())
+            }
+            Some(_) => Meaning::Bound(None),
         }
-        let name = match self.sources.language {
-            Language::JavaScript => name.strip_prefix(&exported(""))?,
-            _ => name,
-        };
-        file.module
-            .imports
-            .iter()
-            .rev()
-            .filter(|import| import.local == "*")
-            .find_map(|import| self.imported(file, import, name))
     }
 
-    fn imported(&mut self, file: &File, import: &Import, rest: &str) -> Option<ClassRef> {
-        let name = join(import.name.as_deref().unwrap_or(""), rest);
-        if self.sources.language == Language::Python {
-            return self.in_python_module(&file.path, &import.module, &name);
-        }
-        let module =
-            self.sources.file(&javascript::modules::find(&import.module, file.path.parent()?)?)?;
-        self.export(&module, &name)
-    }
-
-    fn export(&mut self, file: &Arc<File>, name: &str) -> Option<ClassRef> {
-        // To an ES module, all of `module.exports` is the default export.
-        let name =
-            if name.is_empty() { "default" } else { name.strip_prefix("default.").unwrap_or(name) };
-        self.name(file, &exported(name))
-    }
-
-    fn in_python_module(&mut self, importer: &Path, module: &str, name: &str) -> Option<ClassRef> {
-        self.fuel = self.fuel.checked_sub(1).filter(|_| !name.is_empty())?;
-        let (first, rest) = split(name);
-        let inner = python::modules::join(module, first);
-        let file = self.sources.python_file(module, importer).filter(|_| !module.is_empty());
-        self.in_python_module(importer, &inner, rest)
-            .or_else(|| self.name(&self.sources.file(&file?)?, name))
-    }
-
-    fn java(&self, file: &Arc<File>, name: &str) -> Option<ClassRef> {
-        let (first, rest) = split(name);
-        if let Some(class) = classes(file).find(|it| it.name == name) {
-            return Some(class);
-        }
-        if let Some(import) = file.module.imports.iter().find(|import| import.local == first) {
-            return self.qualified(&join(&import.module, rest));
-        }
-        let wildcards = file
-            .module
-            .imports
-            .iter()
-            .filter(|import| import.local == "*")
-            .map(|import| &*import.module);
-        [&*file.module.package]
-            .into_iter()
-            .chain(wildcards)
-            .chain([""])
-            .find_map(|it| self.qualified(&join(it, name)))
-    }
-
-    fn declared(&self, name: &str) -> impl Iterator<Item = ClassRef> {
-        let files = self
-            .sources
-            .declaring(last_name(name))
-            .iter()
-            .filter_map(|path| self.sources.file(path));
-        files.flat_map(|file| classes(&file).collect::<Vec<_>>())
-    }
-
-    fn qualified(&self, name: &str) -> Option<ClassRef> {
-        only(
-            self.declared(name)
-                .filter(|it| join(&it.file.module.package, &it.name) == name)
-                .map(Some)
-                .collect(),
-        )
+    /// The class that a file's wildcard imports give a name. A later import wins.
+    pub fn through_wildcards(&mut self, file: &SourceFile, name: &str) -> Option<ClassLocation> {
+        let mut wildcards = file.module.imports.iter().rev().filter(|import| import.local == "*");
+        wildcards.find_map(|import| self.sources.imports.find_imported(self, file, import, name))
     }
 }

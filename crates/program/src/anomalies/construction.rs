@@ -1,108 +1,105 @@
-//! `construction`: an ancestor's constructor calls an override, which uses a field that is only set later.
+//! The `construction` anomaly: an ancestor's constructor calls an override, which uses a field that
+//! the subclass sets only later.
 
-use super::{Anomaly, Search};
-use crate::flow::{Routine, Target};
-use crate::outline::Place;
-use crate::tree::{Node, among, last_name};
+use super::{Anomaly, ClassSearch};
+use crate::extent::Place;
+use crate::flow::{AccessId, CallSite, CallTarget, FieldSlot, Routine, Summary};
+use crate::hierarchy::{ClassRef, MethodRef};
+use crate::names::last_name;
+use crate::tree::Node;
 
-/// Does a method allow for a field that has no value yet?
-fn is_guarded(body: Node, name: &str) -> bool {
-    let is_field = |it: &Node| last_name(it.text()) == name;
-    body.descendants().into_iter().any(|node| {
-        let parts = node.children();
-        let is_flag = among("if_statement ternary_expression", node.kind())
-            && node.field("condition").is_some_and(|it| {
-                last_name(it.text().trim_matches(['(', ')', '!'])) == name
-                    && it.kind() == "parenthesized_expression"
-            });
-        is_flag
-            || (node.kind() == "binary_expression"
-                && parts.iter().any(is_field)
-                && parts.iter().any(|it| it.kind() == "null_literal"))
-            || (node.kind() == "except_clause" && node.text().contains("AttributeError"))
-    })
+/// A call from the code of a class that runs a method of a subclass.
+struct DownCall<'f, 'h> {
+    site: &'f CallSite<'h>,
+    caller: ClassRef<'h>,
+    callee: MethodRef<'h>,
 }
 
-impl Search<'_, '_, '_> {
-    fn early_use(&self, constructor: Routine, used: usize) -> Option<Anomaly> {
-        let (flows, outline, summary) =
-            (self.flows, self.flows.outline, self.flows.summary(self.class, constructor));
-        let (slot, user) = (flows.accesses[used].slot, flows.accesses[used].method?);
-        let definition = self.among(
-            summary.last.iter().filter(|&&at| {
-                flows.accesses[at].class == self.class && flows.accesses[at].gives_value()
-            }),
-            slot,
-        )?;
-        let field = outline
-            .field(
-                slot.owner
-                    .map_or(outline.classes[self.class].lineage.clone(), |it| vec![it])
-                    .as_slice(),
-                slot.name,
-            )
-            .map(|at| &outline.fields[at]);
-        // Java copies a constant to where it is used, and Python falls back on the class's attribute.
-        let has_value = field.is_some_and(|it| {
-            outline.has_class_value(it)
-                || it.is_constant()
-                || (it.is_final
-                    && it.variable.value.is_some_and(|value| {
-                        value.kind().ends_with("_literal") || among("true false", value.kind())
-                    }))
-        });
-        if has_value
-            || (summary.is_opaque && !outline.is_java())
-            || is_guarded(outline.methods[user].body?, slot.name)
-        {
-            return None;
+impl<'f, 'h> ClassSearch<'f, 'h> {
+    /// An anomaly for each use that comes too early while an object of the class is made.
+    pub(super) fn early_uses(&self) -> Vec<Anomaly> {
+        let mut anomalies = Vec::new();
+        for constructor in self.flows.constructors(self.class) {
+            for &used in &self.summary(constructor).unset_uses {
+                anomalies.extend(self.early_use(constructor, used));
+            }
         }
-        let &(call, callee) = summary.calls.iter().find(|&&(call, callee)| {
-            let (call, below) =
-                (&flows.calls[call], outline.methods.get(callee).and_then(|it| it.class));
-            let goes_down = call
-                .class
-                .zip(below)
-                .is_some_and(|(above, below)| above != below && outline.is_a(below, above));
-            call.target == Target::This
-                && goes_down
-                && flows.summary(self.class, callee).unset.contains(&used)
-        })?;
-        let (call, above) = (&flows.calls[call], &outline.classes[flows.calls[call].class?]);
-        let message = format!(
-            "the constructor of `{}` calls `{}`, which reads `{}` before `{}` has set it",
-            above.name,
-            outline.qualified(callee),
-            slot.name,
-            self.name()
-        );
-        let early = (
-            Place { file: above.file, line: call.node.line() },
-            format!("`{}` calls `{}`", above.name, call.name),
-        );
-        Some(self.anomaly(
-            "construction",
-            slot,
-            message,
-            vec![self.at_access(used), early, self.at_access(definition)],
-            &[constructor],
-        ))
+        anomalies
     }
 
-    pub(super) fn early_uses(&self) -> Vec<Anomaly> {
-        let unset = |constructor| {
-            self.flows
-                .summary(self.class, constructor)
-                .unset
-                .clone()
-                .into_iter()
-                .map(move |used| (constructor, used))
-        };
-        self.flows
-            .constructors(self.class)
-            .into_iter()
-            .flat_map(unset)
-            .filter_map(|(constructor, used)| self.early_use(constructor, used))
-            .collect()
+    /// The anomaly, if any, for a use that no definition reaches while a constructor runs.
+    fn early_use(&self, constructor: Routine<'h>, used: AccessId) -> Option<Anomaly> {
+        let summary = self.summary(constructor);
+        let slot = self.flows.slot(used);
+        let user = self.flows.accesses[used].method?;
+
+        let definitions_by_class = summary.last_definitions.iter().filter(|&&definition| {
+            let access = &self.flows.accesses[definition];
+            access.class == self.class && access.gives_value()
+        });
+        let late_definition = self.access_to(slot, definitions_by_class)?;
+
+        // Where any code can add a field, the code that is not followed may have set this field.
+        let may_be_set_unseen =
+            summary.is_opaque && !self.class.frontend().objects.members_are_declared;
+        if self.has_early_value(slot) || may_be_set_unseen || self.allows_for_unset(user, slot) {
+            return None;
+        }
+
+        let DownCall { site, caller, callee } = self.down_call_to(used, &summary)?;
+        let message = format!(
+            "the constructor of `{}` calls `{}`, which reads `{}` before `{}` has set it",
+            caller.name,
+            callee.qualified_name(),
+            slot.name,
+            self.class.name
+        );
+        let call_place = Place { file: caller.file_position(), line: site.node.line() };
+        let places = vec![
+            self.note_at_access(used),
+            (call_place, format!("`{}` calls `{}`", caller.name, site.name)),
+            self.note_at_access(late_definition),
+        ];
+        Some(self.anomaly("construction", slot, message, places, &[constructor]))
     }
+
+    /// Whether a field can be read before the constructor sets it.
+    fn has_early_value(&self, slot: FieldSlot<'h>) -> bool {
+        let field = match slot.owner {
+            Some(_) => slot.declaration(),
+            None => self.class.lineage().field(slot.name),
+        };
+        field.is_some_and(|field| self.rules().has_value_before_construction(field))
+    }
+
+    /// Whether a method seems to allow for a field that has no value yet.
+    fn allows_for_unset(&self, method: MethodRef, slot: FieldSlot) -> bool {
+        method.body_nodes().into_iter().any(|node| {
+            tests_flag(node, slot.name) || self.rules().guards_against_unset(node, slot.name)
+        })
+    }
+
+    /// The call within a constructor by which an ancestor reaches the override that has a use.
+    fn down_call_to(&self, used: AccessId, constructor: &Summary<'h>) -> Option<DownCall<'f, 'h>> {
+        constructor.calls.iter().find_map(|&(id, routine)| {
+            let site = &self.flows.calls[id];
+            let caller = site.class?;
+            let callee = routine.method()?;
+            let leads_to_use = site.target == CallTarget::This
+                && callee.class?.ancestors().contains(caller)
+                && self.summary(callee).unset_uses.contains(&used);
+            leads_to_use.then_some(DownCall { site, caller, callee })
+        })
+    }
+}
+
+/// Whether a node branches on nothing but a field, as in `if (ready)` or `if (!this.ready)`.
+fn tests_flag(node: Node, field_name: &str) -> bool {
+    if !node.is("if_statement ternary_expression") {
+        return false;
+    }
+    let Some(condition) = node.field_of_kind("condition", "parenthesized_expression") else {
+        return false;
+    };
+    last_name(condition.text().trim_matches(['(', ')', '!'])) == field_name
 }

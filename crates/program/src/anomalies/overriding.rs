@@ -1,274 +1,202 @@
-//! Overrides and declarations that leave an ancestor's state behind: `state-definition`, `visibility` and
-//! `hidden-variable`.
+//! The anomalies in which an override leaves an ancestor's state behind.
+//!
+//! - `state-definition`: the override leaves out a field that the overridden method sets, and
+//!   another method reads that field.
+//! - `visibility`: the override calls the inherited method to set a private field, and a class in
+//!   between does not pass the call on.
+//!
+//! A *duty* of a method is a definition of a field that the method is there to make.
 
-use super::{Anomaly, Search};
-use crate::flow::{Moment, Routine, Slot, Summary, Target, storing};
-use crate::outline::{Invocation, Place, Role};
-use crate::python::is_target;
-use crate::tree::{Node, among};
+use std::iter::successors;
 
-impl<'a> Search<'_, '_, 'a> {
-    /// What a method is there to define, on an object of its own class. A query that fills a cache defines nothing.
-    fn duties(&self, method: usize) -> Vec<usize> {
-        let own = &self.flows.outline.methods[method];
-        let Some(summary) = own.class.map(|class| self.flows.summary(class, method)) else {
-            return Vec::new();
-        };
-        let mut returns = own
-            .body
-            .map(Node::descendants)
-            .unwrap_or_default()
-            .into_iter()
-            .filter(|it| it.kind() == "return_statement");
-        let is_query = returns.any(|it| it.children().iter().any(|value| value.text() != own.this));
-        summary
-            .last
-            .iter()
-            .copied()
-            .filter(|&at| !is_query || summary.defined.contains(&self.flows.accesses[at].slot))
-            .collect()
+use super::{Anomaly, ClassSearch, note_in_method};
+use crate::flow::{AccessId, CallSite, CallTarget, FieldSlot, Summary};
+use crate::hierarchy::MethodRef;
+
+impl<'h> ClassSearch<'_, 'h> {
+    /// At most one anomaly for each override in the class.
+    pub(super) fn faulty_overrides(&self) -> Vec<Anomaly> {
+        let mut anomalies = Vec::new();
+        for method in self.class.methods() {
+            let Some(overridden) = method.overridden() else { continue };
+            let mut duties = self.duties(overridden).into_iter();
+            let forgotten = duties.find_map(|duty| self.forgotten_duty(method, overridden, duty));
+            anomalies.extend(forgotten.or_else(|| self.cut_off_call(method, overridden)));
+        }
+        anomalies
     }
 
-    /// Is it certain that a call returns and leaves a field as it was? An object that it reads could be changed unseen.
-    fn leaves(&self, summary: &Summary, slot: Slot) -> bool {
-        let outline = self.flows.outline;
-        let declared = slot
-            .owner
-            .and_then(|owner| outline.field(&[owner], slot.name))
-            .and_then(|at| outline.fields[at].variable.declared);
-        let is_value = declared.is_some_and(|it| {
-            among("integral_type floating_point_type boolean_type", it.kind())
-                || it.text() == "String"
-        });
-        let touch = if is_value {
-            self.definition(summary, slot)
-        } else {
-            self.among(&summary.accesses, slot)
-        };
-        summary.can_return && !summary.is_opaque && touch.is_none()
+    /// The duties of a method, on an object of the class that declares it.
+    fn duties(&self, method: MethodRef<'h>) -> Vec<AccessId> {
+        let summary = self.summary_in_declaring_class(method);
+        let mut duties = Vec::from_iter(summary.last_definitions.iter().copied());
+
+        // A query that only sometimes sets a field is filling a cache.
+        if returns_answer(method) {
+            duties.retain(|&duty| summary.always_defined.contains(&self.flows.slot(duty)));
+        }
+        duties
     }
 
-    /// The field of this class that hides one of an ancestor.
-    fn hiding(&self, slot: Slot<'a>) -> Option<Slot<'a>> {
-        let own = Slot { owner: Some(self.class), ..slot };
-        (slot.owner.is_some() && own != slot && self.flows.accesses.iter().any(|it| it.slot == own))
-            .then_some(own)
+    /// Whether it is certain that a call returns, and leaves a field as it was.
+    fn leaves_unchanged(&self, slot: FieldSlot<'h>, summary: &Summary) -> bool {
+        // An object that the call so much as reads could be changed unseen.
+        let is_immutable = slot.declaration().is_some_and(|field| self.rules().is_immutable(field));
+        let may_change =
+            if is_immutable { self.defines(slot, summary) } else { self.touches(slot, summary) };
+        summary.can_return && !summary.is_opaque && !may_change
     }
 
-    /// Are there signs that an override has its own way of doing what a definition did?
-    fn is_deliberate(&self, method: usize, duty: usize) -> bool {
-        let (flows, outline, slot) =
-            (self.flows, self.flows.outline, self.flows.accesses[duty].slot);
-        let (own, Some(above)) = (&outline.methods[method], outline.overridden(method)) else {
-            return false;
-        };
-        let (ours, theirs) = (
-            flows.summary(self.class, method),
-            flows.summary(outline.methods[above].class.unwrap_or(self.class), above),
-        );
-        let sets_elsewhere = flows.accesses.iter().any(|it| {
-            it.slot == slot
-                && it.is_definition
-                && it.class == self.class
-                && it.method.is_some_and(|at| outline.methods[at].role != Role::Constructor)
-        });
-        // A part of the project that it works through may call back.
-        let delegates = flows
-            .calls
-            .iter()
-            .filter(|it| it.method == Some(method) && matches!(it.target, Target::Variable(_)))
-            .any(|call| {
-                let variable =
-                    Invocation::of(call.node).and_then(|it| outline.variable(own, it.receiver?));
-                variable.is_some_and(|it| {
-                    own.variable(it.name, call.node.range().start).is_none()
-                        && outline.class_of(own, it).is_some()
-                })
-            });
-        // Other definitions are weaker evidence than a plain assignment that always happens.
-        let node = flows.accesses[duty].node;
-        let is_plain =
-            theirs.defined.contains(&slot) && (is_target(node) || storing(node).is_some());
-        let does_the_rest =
-            theirs.last.iter().any(|&at| self.definition(&ours, flows.accesses[at].slot).is_some());
-        delegates
-            || (sets_elsewhere && (!is_plain || own.role == Role::Constructor))
-            || (!is_plain && (does_the_rest || flows.accesses[duty].method != Some(above)))
-    }
+    /// The `state-definition` anomaly, if `method` does not do a duty of the method it overrides.
+    fn forgotten_duty(
+        &self,
+        method: MethodRef<'h>,
+        overridden: MethodRef<'h>,
+        duty: AccessId,
+    ) -> Option<Anomaly> {
+        let slot = self.flows.slot(duty);
+        let summary = self.summary(method);
 
-    fn forgotten(&self, method: usize, duty: usize) -> Option<Anomaly> {
-        let (outline, slot) = (self.flows.outline, self.flows.accesses[duty].slot);
-        let (own, summary) = (&outline.methods[method], self.flows.summary(self.class, method));
-        let is_constructor = own.role == Role::Constructor;
-        // An empty override, or one that only gives an answer, means to do nothing.
-        let acts = is_constructor || !summary.last.is_empty();
-        let is_replaced = !outline.is_java() && {
-            let lineage = &outline.classes[self.class].lineage;
-            !outline.callees(lineage, slot.name, 0).is_empty()
-                || (is_constructor
-                    && outline
-                        .field(lineage, slot.name)
-                        .is_some_and(|at| outline.fields[at].is_static))
-        };
+        // An empty override, or an override that only gives an answer, means to do nothing.
+        let acts = method.is_constructor() || !summary.last_definitions.is_empty();
+        // Setting a second field of the same name is reported as `hidden-variable`.
+        let sets_hiding_field =
+            || self.hiding_slot(slot).is_some_and(|hiding| self.defines(hiding, &summary));
         if !acts
-            || is_replaced
-            || self.is_deliberate(method, duty)
-            || !self.leaves(&summary, slot)
-            || self.hiding(slot).is_some_and(|it| self.definition(&summary, it).is_some())
+            || self.is_supplied_by_class(method, slot)
+            || self.is_deliberate(method, overridden, duty)
+            || !self.leaves_unchanged(slot, &summary)
+            || sets_hiding_field()
         {
             return None;
         }
-        let is_inherited =
-            |reader: usize| reader != method && !self.flows.summary(self.class, reader).is_opaque;
-        let (reader, used) = self.reader(slot, is_inherited)?;
+
+        let reader = self.reader_of(slot, |candidate| {
+            candidate != method && !self.summary(candidate).is_opaque
+        })?;
         let message = format!(
             "`{}` does not set `{}`, as the method that it overrides does, and `{}` reads it",
-            outline.qualified(method),
+            method.qualified_name(),
             slot.name,
-            outline.qualified(reader)
+            reader.method.qualified_name()
         );
+        let omission = format!("leaves `{}` as it was", slot.name);
         let places = vec![
-            self.at_method(method, &format!("leaves `{}` as it was", slot.name)),
-            self.at_access(duty),
-            self.at_access(used),
+            note_in_method(method, method.name_node(), &omission),
+            self.note_at_access(duty),
+            self.note_at_access(reader.used),
         ];
-        Some(self.anomaly("state-definition", slot, message, places, &[method, reader]))
+        let routines = [method.into(), reader.method.into()];
+        Some(self.anomaly("state-definition", slot, message, places, &routines))
     }
 
-    /// A method calls the inherited one to set a private field, and one in between does not pass the call on.
-    fn cut_off(&self, method: usize, between: usize) -> Option<Anomaly> {
-        let (outline, summary) = (self.flows.outline, self.flows.summary(self.class, method));
-        let is_upward = |at: usize| {
-            self.flows.calls[at].method == Some(method)
-                && self.flows.calls[at].target != Target::This
-        };
-        let &(call, _) =
-            summary.calls.iter().find(|&&(at, callee)| callee == between && is_upward(at))?;
-        let mut above =
-            std::iter::successors(outline.overridden(between), |&it| outline.overridden(it))
-                .flat_map(|it| self.duties(it));
-        above.find_map(|duty| {
-            let slot = self.flows.accesses[duty].slot;
-            let is_private = outline
-                .field(&[slot.owner?], slot.name)
-                .is_none_or(|at| outline.fields[at].is_private);
-            let (reader, used) = self
-                .reader(slot, |it| it != method)
-                .filter(|_| is_private && self.leaves(&summary, slot))?;
+    /// Whether `method` need not set a field, because the class has a property of its name, or a
+    /// class attribute that serves as its initial value.
+    fn is_supplied_by_class(&self, method: MethodRef, slot: FieldSlot<'h>) -> bool {
+        if self.class.frontend().objects.members_are_declared {
+            return false;
+        }
+        let lineage = self.class.lineage();
+        let has_attribute = lineage.field(slot.name).is_some_and(|field| field.is_static);
+        !lineage.callees(slot.owner, slot.name, 0).is_empty()
+            || (method.is_constructor() && has_attribute)
+    }
+
+    /// Whether there are signs that `method` has another way of doing a duty of `overridden`.
+    fn is_deliberate(
+        &self,
+        method: MethodRef<'h>,
+        overridden: MethodRef<'h>,
+        duty: AccessId,
+    ) -> bool {
+        let duty = &self.flows.accesses[duty];
+        let new_summary = self.summary(method);
+        let old_summary = self.summary_in_declaring_class(overridden);
+
+        // An object of the project that the method works through may call back.
+        let mut calls = self.flows.calls.iter();
+        if calls.any(|call| call.method == Some(method) && is_on_collaborator(method, call)) {
+            return true;
+        }
+
+        let is_set_by_another_method = self.flows.accesses.iter().any(|access| {
+            access.slot == duty.slot
+                && access.is_definition()
+                && access.class == self.class
+                && access.method.is_some_and(|setter| !setter.is_constructor())
+        });
+        // A plain assignment that always happens is the strongest evidence of a duty.
+        if old_summary.always_defined.contains(&duty.slot) && self.rules().is_assigned(duty.node) {
+            return is_set_by_another_method && method.is_constructor();
+        }
+
+        let mut old_definitions = old_summary.last_definitions.iter();
+        let does_some_of_the_work =
+            old_definitions.any(|&old| self.defines(self.flows.slot(old), &new_summary));
+        is_set_by_another_method || does_some_of_the_work || duty.method != Some(overridden)
+    }
+
+    /// The `visibility` anomaly, if `method` calls the method `between` that it overrides, and that
+    /// does not pass the call on to an ancestor's method which sets a private field.
+    fn cut_off_call(&self, method: MethodRef<'h>, between: MethodRef<'h>) -> Option<Anomaly> {
+        let summary = self.summary(method);
+        let upward_call = summary.calls.iter().find_map(|&(id, callee)| {
+            let call = &self.flows.calls[id];
+            let is_upward = call.method == Some(method) && call.target != CallTarget::This;
+            (is_upward && callee == between.into()).then_some(call)
+        })?;
+
+        let farther_methods = successors(between.overridden(), |farther| farther.overridden());
+        for duty in farther_methods.flat_map(|farther| self.duties(farther)) {
+            let slot = self.flows.slot(duty);
+            if slot.owner.is_none() {
+                continue;
+            }
+            let Some(reader) = self.reader_of(slot, |candidate| candidate != method) else {
+                continue;
+            };
+            // A field that has an owner and no declaration is private by its name.
+            let is_private = slot.declaration().is_none_or(|field| field.is_private);
+            if !is_private || !self.leaves_unchanged(slot, &summary) {
+                continue;
+            }
+
             let message = format!(
                 "`{}` cannot reach `{}`, which sets the private `{}`: its call stops at `{}`",
-                outline.qualified(method),
-                self.flows.member(duty),
+                method.qualified_name(),
+                self.flows.member_name(duty),
                 slot.name,
-                outline.qualified(between)
+                between.qualified_name()
             );
-            let place = Place {
-                file: outline.methods[method].file,
-                line: self.flows.calls[call].node.line(),
-            };
-            let upward =
-                (place, format!("`{}` calls the inherited method", outline.qualified(method)));
             let places = vec![
-                upward,
-                self.at_method(between, "does not pass the call on"),
-                self.at_access(duty),
-                self.at_access(used),
+                note_in_method(method, upward_call.node, "calls the inherited method"),
+                note_in_method(between, between.name_node(), "does not pass the call on"),
+                self.note_at_access(duty),
+                self.note_at_access(reader.used),
             ];
-            Some(self.anomaly("visibility", slot, message, places, &[method, reader]))
-        })
-    }
-
-    pub(super) fn undefined_state(&self) -> Vec<Anomaly> {
-        let outline = self.flows.outline;
-        let found = |(method, _)| {
-            let above = outline.overridden(method)?;
-            let forgotten =
-                self.duties(above).into_iter().find_map(|duty| self.forgotten(method, duty));
-            forgotten.or_else(|| self.cut_off(method, above))
-        };
-        outline.methods_of(self.class).filter_map(found).collect()
-    }
-
-    /// One routine sets only one of two fields of the same name, and a method reads only the other.
-    fn crossed(&self, writer: Routine, [written, read]: [Slot<'a>; 2]) -> Option<Anomaly> {
-        let (flows, summary) = (self.flows, self.flows.summary(self.class, writer));
-        let definition = self.definition(&summary, written)?;
-        let is_misled = |it: usize| {
-            it != writer && self.among(&flows.summary(self.class, it).accesses, written).is_none()
-        };
-        let (reader, used) = self.reader(read, is_misled)?;
-        let [new, old] = [written, read]
-            .map(|it| it.owner.map_or("", |owner| &flows.outline.classes[owner].name));
-        let message = format!(
-            "there are two fields `{}`: `{}` sets that of `{new}`, and `{}` reads that of `{old}`",
-            written.name,
-            flows.member(definition),
-            flows.outline.qualified(reader)
-        );
-        Some(self.anomaly(
-            "hidden-variable",
-            written,
-            message,
-            vec![self.at_access(definition), self.at_access(used)],
-            &[writer, reader],
-        ))
-    }
-
-    fn hidden_variable(&self, hidden: Slot<'a>, own: Slot<'a>) -> Option<Anomaly> {
-        let (flows, outline) = (self.flows, self.flows.outline);
-        let [theirs, ours] = [hidden, own]
-            .map(|it| outline.field(it.owner.as_slice(), it.name).map(|at| &outline.fields[at]));
-        let is_private = theirs.is_none_or(|it| it.is_private);
-        // A private namesake is a matter of chance, unless one method takes another's place to set or read it.
-        let stands_in = |method: usize| {
-            outline.overridden(method).is_some_and(|above| {
-                let class = outline.methods[above].class.unwrap_or(self.class);
-                self.among(&flows.summary(class, above).accesses, hidden).is_some()
-                    && self.among(&flows.summary(self.class, method).accesses, own).is_some()
-            })
-        };
-        if is_private && !flows.entries(self.class).into_iter().any(stands_in) {
-            return None;
+            let routines = [method.into(), reader.method.into()];
+            return Some(self.anomaly("visibility", slot, message, places, &routines));
         }
-        let alone = |writer: usize, [written, read]: [Slot<'a>; 2]| {
-            let summary = flows.summary(self.class, writer);
-            (!summary.is_opaque && self.definition(&summary, read).is_none())
-                .then(|| self.crossed(writer, [written, read]))?
-        };
-        let by_method = [[own, hidden], [hidden, own]].into_iter().find_map(|slots| {
-            flows.entries(self.class).into_iter().find_map(|it| alone(it, slots))
-        });
-        by_method.or_else(|| {
-            let values = [theirs?, ours?].map(|it| it.variable.value.map(Node::text));
-            // With no value of its own, it is a constructor that sets it.
-            let is_literal = ours?
-                .variable
-                .value
-                .is_none_or(|it| it.kind().ends_with("_literal") || among("true false", it.kind()));
-            let constructor = *flows
-                .constructors(self.class)
-                .first()
-                .filter(|_| !is_private && is_literal && values[0] != values[1])?;
-            let is_declared =
-                |at: usize| matches!(flows.accesses[at].moment, Moment::Declared { .. });
-            self.among(&flows.summary(self.class, constructor).last, hidden)
-                .filter(|&at| is_declared(at))?;
-            self.crossed(constructor, [own, hidden])
-        })
+        None
     }
+}
 
-    pub(super) fn hidden_variables(&self) -> Vec<Anomaly> {
-        let ancestors = self.flows.outline.ancestors(self.class);
-        let inherited = self
-            .flows
-            .accesses
-            .iter()
-            .map(|it| it.slot)
-            .filter(|it| it.owner.is_some_and(|owner| ancestors.contains(&owner)));
-        let slots: std::collections::BTreeSet<Slot> = inherited.collect();
-        slots
-            .into_iter()
-            .filter_map(|hidden| self.hidden_variable(hidden, self.hiding(hidden)?))
-            .collect()
+/// Whether a method returns a value other than its object.
+fn returns_answer(method: MethodRef) -> bool {
+    let returns = method.body_nodes().into_iter().filter(|node| node.is("return_statement"));
+    returns
+        .flat_map(|statement| statement.children())
+        .any(|value| value.text() != method.self_name())
+}
+
+/// Whether a call in a method is made on a field that holds an object of the project.
+fn is_on_collaborator<'h>(method: MethodRef<'h>, call: &CallSite<'h>) -> bool {
+    if call.variable_name().is_none() {
+        return false;
     }
+    let Some(variable) = call.receiver().and_then(|receiver| method.variable(receiver)) else {
+        return false;
+    };
+    let is_field = method.local_variable(variable.name(), call.node.start()).is_none();
+    is_field && method.class_of(variable).is_some()
 }

@@ -1,198 +1,249 @@
-//! `type-use`: a subclass only adds methods, and one that it inherits changes the state that those rely on.
+//! The `type-use` anomaly: a subclass only adds methods, and a method that it inherits changes the
+//! state that those rely on. The usual example is a stack that extends a vector.
+//!
+//! There are two ways to see it. In a *bypass*, the subclass keeps a *companion* field in step with
+//! an inherited field, and an inherited method changes only the latter. In an *interleaving*, a
+//! client calls an inherited method between two added methods, by way of the parent's type.
 
-use super::{Anomaly, Search};
-use crate::flow::{Call, Flows, Slot};
-use crate::java::has;
-use crate::outline::{Invocation, Place};
-use crate::tree::Node;
+use super::{Anomaly, ClassSearch, FieldReader, note_in_method};
+use crate::flow::{AccessId, CallSite, FieldSlot, Flows, VariableKey};
+use crate::hierarchy::{ClassRef, MethodRef, VariableRef};
+use crate::model::Visibility;
 
-impl Search<'_, '_, '_> {
-    fn is_added(&self, method: usize) -> bool {
-        self.flows.outline.methods[method].class == Some(self.class)
-            && self.flows.outline.overridden(method).is_none()
+impl<'h> ClassSearch<'_, 'h> {
+    /// Whether the class itself declares a method, and that overrides nothing.
+    fn is_added(&self, method: MethodRef) -> bool {
+        method.class == Some(self.class) && method.overridden().is_none()
     }
 
-    /// The subclass keeps a field of its own in step with an inherited one, and an inherited method changes only that.
-    fn bypass(&self, inherited: usize, change: usize) -> Option<Anomaly> {
-        let (flows, outline, theirs) =
-            (self.flows, self.flows.outline, self.flows.accesses[change].slot);
-        let (summary, of) =
-            (flows.summary(self.class, inherited), |method| flows.summary(self.class, method));
-        let own = flows
-            .entries(self.class)
-            .into_iter()
-            .filter(|&it| outline.methods[it].class == Some(self.class));
-        let writers: Vec<usize> =
-            own.filter(|&it| self.definition(&of(it), theirs).is_some()).collect();
-        let keeper = *writers
-            .first()
-            .filter(|_| !summary.is_opaque && writers.iter().all(|&it| self.is_added(it)))?;
-        // One that only resets the two does not tie them together.
-        self.among(&of(keeper).exposed, theirs)?;
-        let is_kept = |&slot: &Slot| {
-            flows.accesses.iter().all(|it| it.slot != slot || it.class == self.class)
-                && writers.iter().all(|&it| self.definition(&of(it), slot).is_some())
-                && self.among(&summary.accesses, slot).is_none()
-        };
-        of(keeper).last.iter().map(|&at| flows.accesses[at].slot).filter(is_kept).find_map(|ours| {
-            // A count of calls says nothing about the inherited state, unless the two are read in one statement.
-            let is_relying = |&used: &usize| {
-                let together = |it: usize| {
-                    of(it).exposed.iter().any(|&other| {
-                        flows.accesses[other].slot == theirs
-                            && flows.place(other) == flows.place(used)
-                    })
-                };
-                let calls_up = |it: usize| {
-                    of(it).calls.iter().any(|&(call, callee)| {
-                        flows.calls[call].node.line() == flows.place(used).line
-                            && self.among(&of(callee).exposed, theirs).is_some()
-                    })
-                };
-                flows.accesses[used].slot == ours
-                    && flows.accesses[used].method.is_some_and(|it| together(it) || calls_up(it))
-            };
-            let mut readers = flows
-                .entries(self.class)
-                .into_iter()
-                .filter(|&it| self.is_added(it) && it != keeper);
-            let (reader, used) = readers
-                .find_map(|it| Some((it, *of(it).exposed.iter().find(|used| is_relying(used))?)))?;
+    /// At most one bypass for each inherited method that clients can call.
+    pub(super) fn bypasses(&self) -> Vec<Anomaly> {
+        let mut anomalies = Vec::new();
+        for method in self.entry_points() {
+            if method.class == Some(self.class) || method.visibility == Visibility::Protected {
+                continue;
+            }
+            let summary = self.summary(method);
+            let mut changes = summary.last_definitions.iter();
+            anomalies.extend(changes.find_map(|&change| self.bypass(method, change)));
+        }
+        anomalies
+    }
+
+    /// The bypass, if the definition `change` in an inherited method leaves a companion behind.
+    fn bypass(&self, inherited: MethodRef<'h>, change: AccessId) -> Option<Anomaly> {
+        let changed = self.flows.slot(change);
+        let inherited_summary = self.summary(inherited);
+
+        let mut writers = self.entry_points();
+        writers.retain(|&method| {
+            method.class == Some(self.class) && self.defines(changed, &self.summary(method))
+        });
+        let writer = *writers.first()?;
+        if inherited_summary.is_opaque || !writers.iter().all(|&method| self.is_added(method)) {
+            return None;
+        }
+        // A method that only resets the two fields does not tie them together.
+        let writer_summary = self.summary(writer);
+        self.access_to(changed, &writer_summary.exposed_uses)?;
+
+        for &definition in &writer_summary.last_definitions {
+            let companion = self.flows.slot(definition);
+            let is_left_behind = self.is_only_accessed_by_class(companion)
+                && writers.iter().all(|&method| self.defines(companion, &self.summary(method)))
+                && !self.touches(companion, &inherited_summary);
+            if !is_left_behind {
+                continue;
+            }
+            let Some(reader) = self.reader_of_both(companion, changed, writer) else { continue };
+            let Some(update) = self.definition_of(companion, &writer_summary) else { continue };
+
             let message = format!(
                 "`{}` keeps `{}` in step with `{}`, but the inherited `{}` changes only `{}`",
-                self.name(),
-                ours.name,
-                theirs.name,
-                outline.qualified(inherited),
-                theirs.name
+                self.class.name,
+                companion.name,
+                changed.name,
+                inherited.qualified_name(),
+                changed.name
             );
-            let places = vec![
-                self.at_access(used),
-                self.at_access(self.definition(&of(keeper), ours)?),
-                self.at_access(change),
-            ];
-            Some(self.anomaly("type-use", theirs, message, places, &[keeper, inherited, reader]))
+            let places = [reader.used, update, change].map(|access| self.note_at_access(access));
+            let routines = [writer.into(), inherited.into(), reader.method.into()];
+            return Some(self.anomaly("type-use", changed, message, places.into(), &routines));
+        }
+        None
+    }
+
+    fn is_only_accessed_by_class(&self, slot: FieldSlot<'h>) -> bool {
+        self.flows.accesses.iter().all(|access| access.slot != slot || access.class == self.class)
+    }
+
+    /// An added method, other than `writer`, that reads a companion on the same line as the
+    /// inherited field. Without such a line, the companion may be a mere count of calls.
+    fn reader_of_both(
+        &self,
+        companion: FieldSlot<'h>,
+        inherited: FieldSlot<'h>,
+        writer: MethodRef<'h>,
+    ) -> Option<FieldReader<'h>> {
+        for method in self.entry_points() {
+            if !self.is_added(method) || method == writer {
+                continue;
+            }
+            for &used in &self.summary(method).exposed_uses {
+                if self.flows.slot(used) == companion && self.is_read_beside(inherited, used) {
+                    return Some(FieldReader { method, used });
+                }
+            }
+        }
+        None
+    }
+
+    /// Whether a field is read on the line of the access `anchor`, directly or through a call.
+    fn is_read_beside(&self, slot: FieldSlot<'h>, anchor: AccessId) -> bool {
+        let flows = self.flows;
+        let Some(method) = flows.accesses[anchor].method else { return false };
+        let summary = self.summary(method);
+        let place = flows.place(anchor);
+
+        let mut uses = summary.exposed_uses.iter();
+        if uses.any(|&used| flows.slot(used) == slot && flows.place(used) == place) {
+            return true;
+        }
+        summary.calls.iter().any(|&(call, callee)| {
+            flows.calls[call].node.line() == place.line
+                && self.access_to(slot, &self.summary(callee).exposed_uses).is_some()
         })
     }
 
-    pub(super) fn bypasses(&self) -> Vec<Anomaly> {
-        let outline = self.flows.outline;
-        let is_open = |&at: &usize| {
-            outline.methods[at].class != Some(self.class)
-                && !has(outline.methods[at].node, "protected")
-        };
-        let bypass = |method| {
-            self.flows
-                .summary(self.class, method)
-                .last
-                .iter()
-                .find_map(|&change| self.bypass(method, change))
-        };
-        self.flows.entries(self.class).into_iter().filter(is_open).filter_map(bypass).collect()
+    /// The method that a call runs on an object of the class, if there is exactly one.
+    fn only_callee(&self, call: &CallSite<'h>) -> Option<MethodRef<'h>> {
+        match self.flows.callees(self.class, call)[..] {
+            [callee] => callee.method(),
+            _ => None,
+        }
     }
 
-    /// A client calls an added method, then an inherited one by way of the parent's type, then an added one.
-    fn interleaved(&self, [before, between, after]: [&Call; 3]) -> Option<Anomaly> {
-        let flows = self.flows;
-        let only =
-            |call| <[usize; 1]>::try_from(flows.callees(self.class, call)).ok().map(|[only]| only);
-        let [first, second, third] = [only(before)?, only(between)?, only(after)?];
-        if !self.is_added(first)
-            || !self.is_added(third)
-            || flows.outline.methods[second].class == Some(self.class)
-        {
+    /// The interleaving, if the calls `before` and `after` run added methods that share a field,
+    /// and the call `between` runs an inherited method that changes it.
+    fn interleaving(
+        &self,
+        before: &CallSite<'h>,
+        between: &CallSite<'h>,
+        after: &CallSite<'h>,
+    ) -> Option<Anomaly> {
+        let writer = self.only_callee(before)?;
+        let inherited = self.only_callee(between)?;
+        let reader = self.only_callee(after)?;
+        if !self.is_added(writer) || !self.is_added(reader) || inherited.class == Some(self.class) {
             return None;
         }
-        let [made, changed, read] = [first, second, third].map(|it| flows.summary(self.class, it));
-        let (change, used) = changed.last.iter().find_map(|&change| {
-            let slot = flows.accesses[change].slot;
-            self.among(&made.last, slot)
-                .and(self.among(&read.exposed, slot))
-                .map(|used| (change, used))
+
+        let written = self.summary(writer);
+        let changed = self.summary(inherited);
+        let read = self.summary(reader);
+        let (change, used) = changed.last_definitions.iter().find_map(|&change| {
+            let slot = self.flows.slot(change);
+            self.access_to(slot, &written.last_definitions)?;
+            Some((change, self.access_to(slot, &read.exposed_uses)?))
         })?;
-        let slot = flows.accesses[change].slot;
+
+        let slot = self.flows.slot(change);
         let message = format!(
-            "between `{}` and `{}`, a `{}` is used as its parent, and `{}` changes the `{}` that they share",
+            "between `{}` and `{}`, a `{}` is used as its parent, and `{}` changes the `{}` that \
+             they share",
             before.name,
             after.name,
-            self.name(),
-            flows.outline.qualified(second),
+            self.class.name,
+            inherited.qualified_name(),
             slot.name
         );
-        let client = between.method?;
-        let place = Place { file: flows.outline.methods[client].file, line: between.node.line() };
-        let misuse =
-            (place, format!("`{}` calls `{}`", flows.outline.qualified(client), between.name));
-        Some(self.anomaly(
-            "type-use",
-            slot,
-            message,
-            vec![misuse, self.at_access(change), self.at_access(used)],
-            &[first, second, third],
-        ))
+        let places = vec![
+            note_in_method(between.method?, between.node, &format!("calls `{}`", between.name)),
+            self.note_at_access(change),
+            self.note_at_access(used),
+        ];
+        let routines = [writer.into(), inherited.into(), reader.into()];
+        Some(self.anomaly("type-use", slot, message, places, &routines))
+    }
+
+    /// The first interleaving of `between` with some `calls` on the object. It counts as made at a
+    /// byte offset of the method that has those calls.
+    fn first_interleaving(
+        &self,
+        calls: &[&CallSite<'h>],
+        between: &CallSite<'h>,
+        offset: usize,
+    ) -> Option<Anomaly> {
+        let (earlier, later) =
+            calls.split_at(calls.partition_point(|call| call.node.start() < offset));
+        earlier.iter().find_map(|before| {
+            later.iter().find_map(|after| self.interleaving(before, between, after))
+        })
     }
 }
 
-/// The variables that are handed an object under an ancestor's type, each with its method and where that happens.
-fn views<'a>(
-    flows: &Flows<'_, 'a>,
-    method: usize,
-    name: &str,
-    class: usize,
-) -> Vec<((usize, &'a str), usize)> {
-    let (outline, own) = (flows.outline, &flows.outline.methods[method]);
-    let aliases = own
-        .locals
-        .iter()
-        .filter_map(|local| Some((method, local, local.value.filter(|it| it.text() == name)?)));
-    let passed = own
-        .body
-        .map(Node::descendants)
-        .unwrap_or_default()
-        .into_iter()
-        .filter_map(Invocation::of)
-        .filter_map(|call| {
-            let (at, [callee]) = (
-                call.arguments.iter().position(|it| it.text() == name)?,
-                &outline.namesakes.get(call.name.text())?[..],
-            ) else {
-                return None;
-            };
-            Some((*callee, outline.methods[*callee].parameters.get(at)?, call.arguments[at]))
-        });
-    let is_wider = |holder: usize, variable| {
-        outline
-            .class_of(&outline.methods[holder], variable)
-            .is_some_and(|it| outline.ancestors(class).contains(&it))
-    };
-    let all = aliases.chain(passed).filter(|&(holder, variable, _)| is_wider(holder, variable));
-    all.map(|(holder, variable, node)| ((holder, variable.name), node.range().start)).collect()
+/// A variable that is handed an object under the type of an ancestor of the object's class.
+struct Upcast<'h> {
+    variable: VariableKey<'h>,
+    /// The byte offset at which the object is handed over.
+    offset: usize,
 }
 
-pub fn at_clients(flows: &Flows) -> Vec<Anomaly> {
-    let (outline, sends, mut found) = (flows.outline, flows.sends(), Vec::new());
-    for (&(method, name), calls) in sends.iter().filter(|(_, calls)| calls.len() > 1) {
-        let own = &outline.methods[method];
-        let variable =
-            Invocation::of(calls[0].node).and_then(|it| outline.variable(own, it.receiver?));
-        let Some(class) = variable
-            .and_then(|it| outline.class_of(own, it))
-            .filter(|_| outline.is_wanted(own.file, own.node))
-        else {
+/// The local variables and the callees' parameters that are handed the object of `class` that is in
+/// the variable `source`, and that have the type of an ancestor.
+fn upcasts<'h>(flows: &Flows<'h>, source: VariableKey<'h>, class: ClassRef<'h>) -> Vec<Upcast<'h>> {
+    let mut upcasts = Vec::new();
+    let mut add_if_wider = |method: MethodRef<'h>, variable: VariableRef<'h>, offset: usize| {
+        if method.class_of(variable).is_some_and(|declared| class.ancestors().contains(declared)) {
+            upcasts
+                .push(Upcast { variable: VariableKey { method, name: variable.name() }, offset });
+        }
+    };
+
+    for local in source.method.locals() {
+        if local.value_text() == Some(source.name)
+            && let Some(value) = local.value()
+        {
+            add_if_wider(source.method, local, value.start());
+        }
+    }
+    for call in source.method.invocations() {
+        let position = call.arguments.iter().position(|argument| argument.text() == source.name);
+        // The callee is known only if no other method has its name.
+        if let Some(position) = position
+            && let &[callee] = flows.index.methods_named(call.name.text())
+            && let Some(parameter) = callee.parameters().nth(position)
+        {
+            add_if_wider(callee, parameter, call.arguments[position].start());
+        }
+    }
+    upcasts
+}
+
+/// The interleavings in the methods of the subject.
+pub fn in_clients(flows: &Flows) -> Vec<Anomaly> {
+    let calls_by_variable = flows.calls_by_variable();
+    let mut anomalies = Vec::new();
+    for (&variable, calls) in &calls_by_variable {
+        let client = variable.method;
+        if calls.len() < 2 || !flows.index.is_subject(client.file_position, client.span.start) {
+            continue;
+        }
+        let declaration = calls[0].receiver().and_then(|receiver| client.variable(receiver));
+        let Some(class) = declaration.and_then(|declared| client.class_of(declared)) else {
             continue;
         };
-        let search = Search { flows, class };
-        for (view, handed) in views(flows, method, name, class) {
-            for &between in sends.get(&view).into_iter().flatten() {
-                let at = if view.0 == method { between.node.range().start } else { handed };
-                let (before, after) =
-                    calls.split_at(calls.partition_point(|it| it.node.range().start < at));
-                let mut around = before
-                    .iter()
-                    .flat_map(|&first| after.iter().map(move |&last| [first, between, last]));
-                found.extend(around.find_map(|calls| search.interleaved(calls)));
+
+        let search = ClassSearch { flows, class };
+        for upcast in upcasts(flows, variable, class) {
+            let Some(wider_calls) = calls_by_variable.get(&upcast.variable) else { continue };
+            for between in wider_calls {
+                // A call in another method happens when the object is handed to that method.
+                let is_in_client = upcast.variable.method == client;
+                let offset = if is_in_client { between.node.start() } else { upcast.offset };
+                anomalies.extend(search.first_interleaving(calls, between, offset));
             }
         }
     }
-    found
+    anomalies
 }

@@ -1,248 +1,218 @@
-//! Splits a file into the functions that run only when something names them, and the rest.
+//! Splits a file into *parts*: each function that runs only when something names it, and the rest.
 //!
-//! Each part has a hash of its tokens and their nesting, and the names that it mentions.
+//! A part has a hash of its tokens and their nesting, so layout and comments do not count. It also
+//! has the names that it mentions, which lead to further functions.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use xxhash_rust::xxh3::Xxh3;
 
-use crate::tree::{Node, among, last_name, words};
-use crate::{Language, java, python};
+use super::Callbacks;
+use crate::names::{among, words};
+use crate::tree::Node;
 
-/// What the language and its library call without the program naming it, besides Python's `__special__` methods.
-const JAVA_IMPLICIT: &str = "toString equals hashCode clone finalize compareTo close readObject writeObject readResolve writeReplace";
-const JAVASCRIPT_IMPLICIT: &str =
-    "constructor toString valueOf toJSON then next return throw handleEvent";
+/// A string of this many bytes or more is not taken for the name of a file, module or member. File
+/// systems commonly allow 255 bytes for a name.
+const MAX_NAME_BYTES: usize = 256;
 
-/// Names through which any function can be reached.
-pub fn looks_up(language: Language, name: &str) -> bool {
-    let names = match language {
-        Language::Python => {
-            "getattr eval exec globals locals vars __dict__ __getattribute__ attrgetter methodcaller getmembers"
-        }
-        Language::Java => {
-            "getMethod getMethods getDeclaredMethod getDeclaredMethods findVirtual findStatic Introspector"
-        }
-        Language::JavaScript => {
-            "eval Function Reflect Proxy getOwnPropertyNames getOwnPropertyDescriptors"
-        }
-    };
-    among(names, name)
+/// What fingerprints need to know about a language.
+pub trait FingerprintRules: Sync {
+    /// The name of the function that a node defines, if that runs only when something names it.
+    fn named_function<'a>(&self, node: Node<'a>) -> Option<&'a str>;
+
+    fn is_class(&self, node: Node) -> bool;
+
+    /// Whether the functions under a node are handed to code that may call them without naming
+    /// them, such as a decorator.
+    fn hands_over_functions(&self, _node: Node) -> bool {
+        false
+    }
+
+    /// Whether the names under a node run nothing: they are only passed on under the same names, as
+    /// in an import, or they are in code that does not run.
+    fn is_idle(&self, node: Node) -> bool;
+
+    /// Whether a node has text that its children do not cover.
+    fn has_uncovered_text(&self, _node: Node) -> bool {
+        false
+    }
+
+    /// The name of the function that an identifier can mean.
+    fn mentioned_name<'a>(&self, identifier: &'a str) -> &'a str {
+        identifier
+    }
+
+    /// The names through which any function can be reached, with spaces between them.
+    fn reflective_names(&self) -> &'static str;
+
+    /// Whether a node looks a member up by a name that is computed.
+    fn is_reflective(&self, node: Node) -> bool;
+
+    /// Whether the source of a binding's call may look a member up by a name that is computed.
+    fn is_reflective_call(&self, call: &str) -> bool {
+        words(call).any(|word| among(self.reflective_names(), word))
+    }
+
+    /// The name that marks a method as abstract, if the language checks for those at run time.
+    fn abstract_marker(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// The well-known library bases, with the methods of a subclass that they call.
+    fn callbacks(&self) -> &'static [Callbacks];
+
+    /// Whether the classes of a library's file call a subclass only as their methods show.
+    fn has_only_visible_callbacks(&self, _path: &Path) -> bool {
+        false
+    }
 }
 
 #[derive(Default)]
-pub struct Part {
+pub struct DigestPart {
     pub hash: u128,
     pub mentions: BTreeSet<String>,
-    /// Whether it looks members up by names that are computed.
-    pub dynamic: bool,
+    /// Whether the part looks members up by names that are computed.
+    pub is_reflective: bool,
 }
 
-pub struct Function {
+/// A function that runs only when something names it.
+pub struct NamedFunction {
     pub name: String,
-    /// The class that it is a member of, or nothing.
+    /// The classes around the function, each after a dot, as in `.Outer.Inner`. It may be empty.
     pub class: String,
-    pub part: Part,
+    pub part: DigestPart,
 }
 
+/// The parts of one file.
 #[derive(Default)]
 pub struct Digest {
-    pub functions: Vec<Function>,
-    pub rest: Part,
+    pub functions: Vec<NamedFunction>,
+    /// All that is in none of the `functions`.
+    pub rest: DigestPart,
     /// The string literals that could be the names of files or modules.
     pub strings: BTreeSet<String>,
-    /// The names in imports and exports, which by themselves run nothing.
-    passed_on: BTreeSet<String>,
+    /// The names in imports, exports and other code that by itself runs nothing.
+    idle_names: BTreeSet<String>,
 }
 
 impl Digest {
-    pub fn of(language: Language, root: Node) -> Digest {
-        let mut reader = Reader { language, digest: Digest::default() };
-        let rest = reader.part(root, Some(""));
+    pub fn of(rules: &dyn FingerprintRules, root: Node) -> Digest {
+        let mut reader = DigestReader { rules, digest: Digest::default() };
+        let rest = reader.read_part(root, Context::Splitting { class: "" });
         Digest { rest, ..reader.digest }
     }
 
     /// Every name in the file.
     pub fn names(&self) -> impl Iterator<Item = &str> {
         let parts = self.functions.iter().map(|function| &function.part).chain([&self.rest]);
-        parts.flat_map(|part| &part.mentions).chain(&self.passed_on).map(String::as_str)
+        parts.flat_map(|part| &part.mentions).chain(&self.idle_names).map(String::as_str)
     }
 }
 
-/// The names that a string would look up if it were a format or a path: `{0.cap}`, `%(cap)s`, `owner.cap`.
-fn members_in(text: &str) -> impl Iterator<Item = &str> {
-    text.split(['.', '{', '[', '('])
-        .skip(1)
-        .filter_map(|rest| words(rest).next().filter(|it| rest.starts_with(it)))
+/// Whether the functions under a node become parts to themselves.
+#[derive(Clone, Copy)]
+enum Context<'c> {
+    /// They do, as members of this class, which is spelt as in [`NamedFunction::class`].
+    Splitting { class: &'c str },
+    /// They stay in the part that is being read.
+    Whole,
 }
 
-struct Reader {
-    language: Language,
+/// A part that is being read.
+#[derive(Default)]
+struct OpenPart {
+    hasher: Xxh3,
+    mentions: BTreeSet<String>,
+    is_reflective: bool,
+}
+
+struct DigestReader<'r> {
+    rules: &'r dyn FingerprintRules,
     digest: Digest,
 }
 
-impl Reader {
-    /// `class` is the enclosing one while functions are still being split off, and `None` inside a function.
-    fn part(&mut self, node: Node, class: Option<&str>) -> Part {
-        let (mut hasher, mut part) = (Xxh3::new(), Part::default());
-        self.visit(node, class, &mut hasher, &mut part);
-        Part { hash: hasher.digest128(), ..part }
+impl DigestReader<'_> {
+    fn read_part(&mut self, node: Node, context: Context) -> DigestPart {
+        let mut part = OpenPart::default();
+        self.visit(node, context, &mut part);
+        let OpenPart { hasher, mentions, is_reflective } = part;
+        DigestPart { hash: hasher.digest128(), mentions, is_reflective }
     }
 
-    fn visit(&mut self, node: Node, class: Option<&str>, hasher: &mut Xxh3, part: &mut Part) {
-        if let Some((class, name)) = class.and_then(|class| Some((class, self.function(node)?))) {
-            let mut part = self.part(node, None);
-            part.mentions.remove(name);
-            return self.digest.functions.push(Function {
-                name: name.into(),
-                class: class.into(),
-                part,
-            });
+    fn visit(&mut self, node: Node, context: Context, part: &mut OpenPart) {
+        let Context::Splitting { class } = context else {
+            return self.absorb(node, Context::Whole, part);
+        };
+
+        if let Some(name) = self.rules.named_function(node) {
+            self.split_off(node, name, class);
+        } else if self.rules.is_idle(node) {
+            // The text counts, but its names reach no function.
+            let idle = self.read_part(node, Context::Whole);
+            part.hasher.update(&idle.hash.to_le_bytes());
+            self.digest.idle_names.extend(idle.mentions);
+        } else if self.rules.hands_over_functions(node) {
+            self.absorb(node, Context::Whole, part);
+        } else if self.rules.is_class(node) {
+            let class = format!("{class}.{}", node.text_of("name"));
+            self.absorb(node, Context::Splitting { class: &class }, part);
+        } else {
+            self.absorb(node, context, part);
         }
-        if class.is_some() && self.is_idle(node) {
-            let idle = self.part(node, None);
-            self.digest.passed_on.extend(idle.mentions);
-            return hasher.update(&idle.hash.to_le_bytes());
+    }
+
+    fn split_off(&mut self, function: Node, name: &str, class: &str) {
+        let mut part = self.read_part(function, Context::Whole);
+        // Its declaration mentions its name, which must not lead to every function of that name.
+        part.mentions.remove(name);
+        self.digest.functions.push(NamedFunction { name: name.into(), class: class.into(), part });
+    }
+
+    /// Adds a node to a part, and visits its children in `context`.
+    fn absorb(&mut self, node: Node, context: Context, part: &mut OpenPart) {
+        part.hasher.update(node.kind().as_bytes());
+        part.is_reflective |= self.rules.is_reflective(node);
+        if node.is_string() {
+            self.note_string(node, part);
         }
-        let (kind, parts) = (node.kind(), node.parts());
-        hasher.update(kind.as_bytes());
-        part.dynamic |= self.is_dynamic(node);
-        if let Some(text) = node.literal().filter(|it| it.len() < 256 && !it.contains('\n')) {
-            self.digest.strings.insert(text.into());
-            part.mentions.insert(text.into());
+
+        let children = node.parts();
+        if children.is_empty() || self.rules.has_uncovered_text(node) {
+            // The style of line ends does not count.
+            part.hasher.update(node.text().replace('\r', "").as_bytes());
+            if node.kind().contains("identifier") {
+                part.mentions.insert(self.rules.mentioned_name(node.text()).into());
+            }
         }
-        if among("string string_literal template_string", kind)
-            && node.role().0 != "expression_statement"
+
+        // These two bytes act as brackets, so that the nesting counts.
+        part.hasher.update(&[1]);
+        for child in children {
+            self.visit(child, context, part);
+        }
+        part.hasher.update(&[0]);
+    }
+
+    /// Notes the names that a string literal may stand for.
+    fn note_string(&mut self, string: Node, part: &mut OpenPart) {
+        if let Some(value) = string.string_value()
+            && value.len() < MAX_NAME_BYTES
+            && !value.contains('\n')
         {
-            part.mentions.extend(members_in(node.text()).map(String::from));
+            self.digest.strings.insert(value.into());
+            part.mentions.insert(value.into());
         }
-        if parts.is_empty() || among("string_content format_specifier interpolation", kind) {
-            hasher.update(node.text().replace('\r', "").as_bytes());
-            if kind.contains("identifier") {
-                part.mentions.insert(self.unmangled(node.text()).into());
-            }
+        // A string that is a statement by itself is documentation.
+        if string.parent_kind() != "expression_statement" {
+            part.mentions.extend(members_named_in(string.text()).map(String::from));
         }
-        let declares = among("class_definition class_declaration class", kind)
-            || among(java::DECLARATIONS, kind);
-        let inner =
-            class.filter(|_| declares).map(|outer| format!("{outer}.{}", node.text_of("name")));
-        // What a decorator or the maker of an anonymous class is given, it may call.
-        let is_given = among(
-            "decorated_definition function_definition object_creation_expression enum_constant",
-            kind,
-        );
-        let class = inner
-            .as_deref()
-            .or(class)
-            .filter(|_| !is_given || node.text_of("definition").starts_with("class"));
-        hasher.update(&[1]);
-        parts.into_iter().for_each(|child| self.visit(child, class, hasher, part));
-        hasher.update(&[0]);
     }
+}
 
-    /// `__secret` of `_Account__secret`.
-    fn unmangled<'a>(&self, name: &'a str) -> &'a str {
-        let mangled =
-            self.language == Language::Python && name.starts_with('_') && !name.starts_with("__");
-        name.find("__").filter(|_| mangled && !name.ends_with("__")).map_or(name, |at| &name[at..])
-    }
-
-    /// The name of the function that this node defines, if it runs only when it is named.
-    fn function<'a>(&self, node: Node<'a>) -> Option<&'a str> {
-        match self.language {
-            Language::Python => {
-                let definition = node.field("definition").unwrap_or(node);
-                let name = Some(definition)
-                    .filter(|it| it.kind() == "function_definition")?
-                    .text_of("name");
-                let plain = python::decorators(node)
-                    .iter()
-                    .all(|it| among(python::PLAIN_DECORATORS, last_name(it)));
-                // Default values are computed when the file is loaded.
-                let computes = definition
-                    .field("parameters")?
-                    .descendants()
-                    .iter()
-                    .any(|it| it.kind() == "call");
-                (plain && !computes && !(name.starts_with("__") && name.ends_with("__")))
-                    .then(|| self.unmangled(name))
-            }
-            Language::Java => {
-                let plain =
-                    node.kind() == "method_declaration" && java::active_annotation(node).is_none();
-                Some(node.text_of("name")).filter(|name| plain && !among(JAVA_IMPLICIT, name))
-            }
-            Language::JavaScript => {
-                let holds_function = |field| {
-                    node.field(field)
-                        .is_some_and(|it| among("arrow_function function_expression", it.kind()))
-                };
-                let name = match node.kind() {
-                    "function_declaration" | "generator_function_declaration" => node
-                        .field("name")
-                        .filter(|_| node.parent().is_some_and(|it| it.part("default").is_none())),
-                    "method_definition"
-                        if node.role().0 == "class_body" && node.part("decorator").is_none() =>
-                    {
-                        node.field("name")
-                    }
-                    "field_definition"
-                        if holds_function("value") && node.part("decorator").is_none() =>
-                    {
-                        node.field("property")
-                    }
-                    "variable_declarator" if holds_function("value") => node.field("name"),
-                    _ => None,
-                };
-                name.filter(|it| it.kind().ends_with("identifier"))
-                    .map(Node::text)
-                    .filter(|it| !among(JAVASCRIPT_IMPLICIT, it))
-            }
-        }
-    }
-
-    /// Whether the names in a statement are only passed on under the same names, or are in code that does not run.
-    fn is_idle(&self, node: Node) -> bool {
-        let renames = || node.descendants().iter().any(|it| it.field("alias").is_some());
-        match node.kind() {
-            "import_from_statement" | "import_declaration" | "named_imports" | "export_clause" => {
-                !renames()
-            }
-            "assignment" => node.text_of("left") == "__all__",
-            "shorthand_property_identifier" => node
-                .parent()
-                .and_then(Node::parent)
-                .is_some_and(|it| it.text_of("left") == "module.exports"),
-            "shorthand_property_identifier_pattern" => {
-                let value = node.parent().and_then(Node::parent).and_then(|it| it.field("value"));
-                value.is_some_and(|it| it.text_of("function") == "require")
-            }
-            _ => self.language == Language::Python && python::is_main_block(node),
-        }
-    }
-
-    fn is_dynamic(&self, node: Node) -> bool {
-        match node.kind() {
-            "identifier" | "property_identifier" if looks_up(self.language, node.text()) => {
-                let call = node.parent().filter(|_| node.text() == "getattr");
-                call.and_then(|it| it.children_of("arguments").get(1)?.literal()).is_none()
-            }
-            "subscript_expression"
-                if node
-                    .field("index")
-                    .is_some_and(|it| it.literal().is_none() && it.kind() != "number") =>
-            {
-                let object = node.text_of("object");
-                let invoked = node
-                    .parent()
-                    .is_some_and(|it| among("call apply bind", it.text_of("property")));
-                let is_whole = among("this super", object)
-                    || object.ends_with("prototype")
-                    || object.ends_with("constructor");
-                !node.text_of("index").starts_with("Symbol.")
-                    && (is_whole || invoked || node.role().1 == "function")
-            }
-            _ => false,
-        }
-    }
+/// The names that a string would look up if it were a format or a path: the `cap` of `{0.cap}`,
+/// `%(cap)s` or `owner.cap`.
+fn members_named_in(text: &str) -> impl Iterator<Item = &str> {
+    let after_openers = text.split(['.', '{', '[', '(']).skip(1);
+    after_openers.filter_map(|piece| words(piece).next().filter(|word| piece.starts_with(word)))
 }

@@ -1,11 +1,17 @@
-//! A hash of all the code that a call could run.
+//! Fingerprints: a hash of all the code that a binding's call could run.
 //!
-//! It covers the functions that the call reaches by name, in whichever class, and all else in the files that can be
-//! loaded, the project's data files and the installed packages. Paths count from the project's folder, so that moving the project changes nothing.
+//! A fingerprint covers the functions that the call reaches by name, in whichever class. It also
+//! covers all else in the files that can be loaded, the project's data files, and the installed
+//! packages. Paths count from the project's folder, so moving the project changes nothing.
 //!
-//! Blind spots: methods that a library calls by name on an object whose class has no base from it, and a data file
-//! whose name is computed, if it is outside the project or looks like an output.
+//! Users' histories hold hashes of fingerprints. Any change to what is hashed, or to its order,
+//! makes every recorded test run again.
+//!
+//! Blind spots: methods that a library calls by name on an object whose class has no base from that
+//! library, and a data file whose name is computed, if it is outside the project or looks like an
+//! output.
 
+mod callbacks;
 mod digest;
 mod stamp;
 
@@ -15,233 +21,242 @@ use std::sync::Arc;
 
 use xxhash_rust::xxh3::Xxh3;
 
-use crate::Language;
-use crate::lineage::{Ancestor, Lineages};
-use crate::resolve::{classes, reference};
-use crate::sources::{Dependency, File, Sources};
-use crate::tree::{Tree, among, last_name, words};
-pub use digest::Digest;
+use crate::cache::Cache;
+use crate::model::call_source;
+use crate::names::words;
+use crate::sources::{Dependency, SourceFile, Sources};
+pub use callbacks::Callbacks;
+use digest::NamedFunction;
+pub use digest::{Digest, FingerprintRules};
 
-/// Python's modules that may have no file, or whose folder may not be given.
-const PYTHON_MODULES: &str = "builtins collections queue heapq array itertools decimal fractions datetime io threading \
-    asyncio list dict set frozenset str bytearray tuple int";
-const JAVASCRIPT_GLOBALS: &str = "Array Map Set WeakMap WeakSet Object String Number BigInt Boolean Symbol Date Math JSON \
-    Promise Error RegExp URLSearchParams Uint8Array Buffer undefined NaN Infinity structuredClone";
-/// Library types that call only the listed methods of a subclass, besides those that every class has.
-const CALLBACKS: [(&str, &str); 6] = [
-    ("list tuple set frozenset deque ValueError KeyError IndexError RuntimeError NamedTuple", ""),
-    ("dict defaultdict OrderedDict", "keys items"),
-    (
-        "Error RuntimeException Exception",
-        "getMessage getLocalizedMessage getCause fillInStackTrace message name",
-    ),
-    ("Iterable", "iterator forEach spliterator"),
-    ("Iterator", "hasNext next remove forEachRemaining"),
-    ("Comparator", "compare reversed"),
-];
+/// The files that mark the folder of a package.
+const PACKAGE_MARKERS: [&str; 2] = ["__init__.py", "package.json"];
 
-/// What is loaded to get an implementation.
-pub fn modules_of(sources: &Sources, implementation: &str) -> Vec<Dependency> {
-    if sources.language != Language::JavaScript {
-        return sources.load(implementation, Path::new(""));
-    }
-    let folders = sources.roots.iter().chain([&sources.folder]);
-    let mut found =
-        folders.map(|folder| sources.load(reference(implementation).0, &folder.join("index.js")));
-    found.find(|it| !it.is_empty() && *it != [Dependency::Unknown]).unwrap_or_default()
+/// Computes fingerprints, and remembers the work that calls have in common.
+pub struct Fingerprints {
+    sources: Arc<Sources>,
+    /// Recognises the files that pertinent wrote, which are not the program's data.
+    pub is_output: fn(&Path) -> bool,
+    /// What can be loaded from each set of entry points.
+    programs: Cache<BTreeSet<Dependency>, Option<Arc<LoadedProgram>>>,
+    /// The hash of each folder of installed packages.
+    store_hashes: Cache<PathBuf, u128>,
+    /// The hash of the data under each set of folders.
+    data_hashes: Cache<BTreeSet<PathBuf>, u128>,
 }
 
-fn is_built_in(sources: &Sources, implementation: &str) -> bool {
-    let first = implementation.split('.').next().unwrap_or_default();
-    match sources.language {
-        Language::Python => {
-            let file = sources.python_file(first, Path::new(""));
-            among(PYTHON_MODULES, first) || file.is_some_and(|path| sources.is_standard(&path))
-        }
-        Language::Java => {
-            among("java javax", first)
-                || sources.search.iter().any(|it| it.extension().is_some_and(|it| it == "jar"))
-        }
-        Language::JavaScript => {
-            implementation.starts_with("node:") || among(JAVASCRIPT_GLOBALS, first)
-        }
-    }
-}
-
-/// What a call loads by itself, with its implementation. `None` if that is neither found nor built in.
-pub fn entries(
-    sources: &Sources,
-    implementation: &str,
-    call: &str,
-) -> Option<BTreeSet<Dependency>> {
-    let mut entries: BTreeSet<_> = modules_of(sources, implementation).into_iter().collect();
-    if entries.is_empty() && !is_built_in(sources, implementation) {
-        return None;
-    }
-    if sources.language != Language::JavaScript {
-        let names = call.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '.');
-        let names = names.filter(|name| {
-            !name.is_empty() && !name.starts_with('.') && !name.starts_with("pertinent_")
-        });
-        entries.extend(names.flat_map(|name| sources.load(name, Path::new(""))));
-        return Some(entries);
-    }
-    // A name that the implementation's module does not have comes from `imports`, which could be any file.
-    let file = |entry: &Dependency| {
-        if let Dependency::Source(path) = entry { sources.file(path) } else { None }
-    };
-    let files: Vec<_> = entries.iter().filter_map(file).collect();
-    let is_export = |name: &str| {
-        files
-            .iter()
-            .any(|it| it.module.aliases.iter().any(|it| it.0 == crate::model::exported(name)))
-    };
-    let tree = Tree::parse(sources.language, call)?;
-    let nodes = tree.root().descendants();
-    let is_declared = |name: &str| {
-        let declares = |role| {
-            matches!(
-                role,
-                ("variable_declarator", "name") | ("formal_parameters" | "arrow_function", _)
-            )
-        };
-        nodes.iter().any(|it| it.text() == name && declares(it.role()))
-    };
-    let is_known = |name: &str| {
-        name.starts_with("pertinent_")
-            || among(JAVASCRIPT_GLOBALS, name)
-            || is_export(name)
-            || is_declared(name)
-    };
-    if nodes.iter().any(|node| node.kind() == "identifier" && !is_known(node.text())) {
-        entries.extend(sources.all().into_iter().map(Dependency::Source));
-    }
-    Some(entries)
-}
-
-/// All that can be loaded from some entries.
-pub struct Program {
-    language: Language,
-    files: Vec<Arc<File>>,
+/// All that can be loaded from some entry points.
+struct LoadedProgram {
+    /// The source files, in the order of their labels.
+    files: Vec<Arc<SourceFile>>,
     /// The hash of what goes into every fingerprint.
-    common: u128,
-    /// The functions of each name, as positions of the file and in it.
-    functions: HashMap<String, Vec<(usize, usize)>>,
+    common_hash: u128,
+    /// The functions of each name.
+    functions: HashMap<String, Vec<FunctionId>>,
     /// The names that are reached whatever the call.
-    always: Vec<String>,
+    always_reached: Vec<String>,
 }
 
-impl Program {
-    pub fn load(sources: &Sources, entries: BTreeSet<Dependency>) -> Option<Program> {
-        let (mut files, mut hashes, mut data) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
+/// A function of a [`LoadedProgram`], by the position of its file and its position in that file.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct FunctionId {
+    file: usize,
+    index: usize,
+}
+
+impl Fingerprints {
+    pub fn new(sources: Arc<Sources>) -> Fingerprints {
+        Fingerprints {
+            sources,
+            is_output: |_| false,
+            programs: Cache::default(),
+            store_hashes: Cache::default(),
+            data_hashes: Cache::default(),
+        }
+    }
+
+    /// The fingerprint of a binding's template, or `None` if some of its code cannot be read.
+    pub fn of_call(&self, implementation: &str, template: &str) -> Option<u128> {
+        let call = call_source(template);
+        let entries = self.entry_points(implementation, &call)?;
+        let program = self.programs.get(entries.clone(), || self.load(entries).map(Arc::new))?;
+        Some(program.fingerprint(self.sources.frontend.fingerprints, implementation, &call))
+    }
+
+    /// What is loaded directly for a call. `None` if its class is neither found nor built in.
+    fn entry_points(&self, implementation: &str, call: &str) -> Option<BTreeSet<Dependency>> {
+        let sources = &*self.sources;
+        let modules = sources.imports.implementation_modules(sources, implementation);
+        if modules.is_empty() && !sources.imports.is_built_in(sources, implementation) {
+            return None;
+        }
+        let helpers = sources.imports.loaded_by_call(sources, &modules, call)?;
+        Some(modules.into_iter().chain(helpers).collect())
+    }
+
+    fn load(&self, entries: BTreeSet<Dependency>) -> Option<LoadedProgram> {
+        let mut files = Vec::new();
         let mut stores = BTreeSet::new();
-        for dependency in sources.closure(entries.into_iter().collect()) {
+        let mut data_files = BTreeSet::new();
+        for dependency in self.sources.import_closure(entries.into_iter().collect()) {
             match dependency {
-                Dependency::Source(path) => files.push(sources.file(&path)?),
-                Dependency::Installed(path) => stores.extend(stamp::stores(&path)),
-                Dependency::Data(path) => drop(data.insert(path)),
+                Dependency::Source(path) => files.push(self.sources.file(&path)?),
+                Dependency::Installed(path) => stores.extend(stamp::reachable_stores(&path)),
+                Dependency::Data(path) => {
+                    data_files.insert(path);
+                }
                 Dependency::Unknown => return None,
             }
         }
         files.sort_by(|left, right| left.label.cmp(&right.label));
-        for store in stores {
-            hashes.insert((
-                String::new(),
-                sources.stamps.get([store.clone()].into(), || stamp::store(&store)),
-            ));
-        }
-        // A package that is linked from elsewhere has its data there.
-        let is_package = |folder: &&Path| {
-            ["__init__.py", "package.json"].iter().any(|it| folder.join(it).exists())
-        };
-        let is_own = |file: &File| file.path.starts_with(&sources.folder);
-        let packages = files
-            .iter()
-            .filter(|it| !is_own(it))
-            .filter_map(|it| it.path.ancestors().find(is_package));
-        let mut homes: BTreeSet<PathBuf> =
-            sources.roots.iter().chain([&sources.folder]).cloned().collect();
-        homes.extend(packages.map(Path::to_owned));
-        hashes.insert((
-            String::new(),
-            sources.stamps.get(homes.clone(), || stamp::data_under(sources, &homes)),
-        ));
-        // With abstract methods about, whether an object can be made depends on which methods its class has.
-        let counts_names =
-            files.iter().any(|file| file.digest.names().any(|name| name == "abstractmethod"));
-        let (mut functions, mut always) = (HashMap::<_, Vec<_>>::new(), Vec::new());
-        let mut lineages = Lineages::default();
+        let common_hash = self.common_hash(&files, stores, data_files)?;
+
+        let mut functions = HashMap::<_, Vec<_>>::new();
+        let mut always_reached = callbacks::called_by_libraries(&self.sources, &files);
         for (position, file) in files.iter().enumerate() {
-            hashes.insert((file.label.clone(), file.digest.rest.hash));
-            always.extend(file.digest.rest.mentions.iter().cloned());
-            always.extend(called_by_libraries(sources, file, &mut lineages));
-            let folders: Vec<_> = file
-                .path
-                .parent()
-                .into_iter()
-                .chain(sources.roots.iter().map(PathBuf::as_path))
-                .chain([&*sources.folder])
-                .collect();
-            data.extend(stamp::named_files(&file.digest.strings, &folders));
-            for (index, function) in file.digest.functions.iter().enumerate() {
-                functions.entry(function.name.clone()).or_default().push((position, index));
-                if counts_names {
-                    let is_abstract = function.part.mentions.contains("abstractmethod");
-                    hashes.insert((
-                        format!("{}{}.{}", file.label, function.class, function.name),
-                        is_abstract.into(),
-                    ));
-                }
+            always_reached.extend(file.digest().rest.mentions.iter().cloned());
+            for (index, function) in file.digest().functions.iter().enumerate() {
+                let id = FunctionId { file: position, index };
+                functions.entry(function.name.clone()).or_default().push(id);
             }
         }
-        for path in data.into_iter().filter(|path| {
-            files.iter().all(|file| path.canonicalize().ok().as_ref() != Some(&file.path))
-        }) {
-            hashes.insert((sources.label(&path), stamp::data(&path)?));
-        }
-        let common = hash(hashes.iter().map(|(label, hash)| (&**label, *hash)));
-        Some(Program { language: sources.language, files, common, functions, always })
+        Some(LoadedProgram { files, common_hash, functions, always_reached })
     }
 
-    pub fn fingerprint(&self, implementation: &str, call: &str) -> u128 {
-        let mut pending: Vec<&str> = self
-            .always
-            .iter()
-            .map(String::as_str)
-            .chain(words(implementation).last())
-            .chain(words(call))
-            .collect();
-        let mut dynamic = words(call).any(|word| digest::looks_up(self.language, word))
-            || self.language == Language::JavaScript
-                && call.contains(&format!("{}[", crate::model::SELF))
-            || self.files.iter().any(|file| file.digest.rest.dynamic);
-        let mut reached = BTreeSet::new();
-        while let Some(name) = pending.pop() {
-            for &(file, index) in
-                self.functions.get(name).into_iter().flatten().filter(|it| reached.insert(**it))
-            {
-                let part = &self.files[file].digest.functions[index].part;
-                dynamic |= part.dynamic;
-                pending.extend(part.mentions.iter().map(String::as_str));
+    /// Hashes what any call may depend on: packages, data, and the code outside named functions.
+    fn common_hash(
+        &self,
+        files: &[Arc<SourceFile>],
+        stores: BTreeSet<PathBuf>,
+        mut data_files: BTreeSet<PathBuf>,
+    ) -> Option<u128> {
+        // Packages and folders of data have no label, so that their place does not count.
+        let mut parts = BTreeSet::new();
+        for store in stores {
+            let hash = self.store_hashes.get(store.clone(), || stamp::hash_store(&store));
+            parts.insert((String::new(), hash));
+        }
+        parts.insert((String::new(), self.data_hash(files)));
+
+        for file in files {
+            parts.insert((file.label.clone(), file.digest().rest.hash));
+            data_files.extend(self.files_named_in(file));
+        }
+        parts.extend(self.abstract_method_parts(files));
+
+        for path in data_files {
+            let canonical = path.canonicalize().ok();
+            if files.iter().all(|file| canonical.as_ref() != Some(&file.path)) {
+                parts.insert((self.sources.label(&path), stamp::hash_data_file(&path)?));
             }
         }
-        if dynamic {
-            reached.extend(self.functions.values().flatten());
+        Some(hash_labelled(parts.iter().map(|(label, hash)| (label.as_str(), *hash))))
+    }
+
+    /// Hashes the data in the project, and in the packages that are linked from elsewhere.
+    fn data_hash(&self, files: &[Arc<SourceFile>]) -> u128 {
+        let is_package =
+            |folder: &&Path| PACKAGE_MARKERS.iter().any(|marker| folder.join(marker).exists());
+
+        let mut folders: BTreeSet<PathBuf> = self.sources.project_folders().cloned().collect();
+        for file in files {
+            if !file.path.starts_with(&self.sources.folder)
+                && let Some(package) = file.path.ancestors().find(is_package)
+            {
+                folders.insert(package.to_owned());
+            }
         }
-        // Moving a function changes nothing, unless it passes another of the same name.
-        let mut parts: Vec<_> = reached
-            .into_iter()
-            .map(|(file, index)| (&self.files[file], &self.files[file].digest.functions[index]))
-            .collect();
-        parts.sort_by_key(|(file, function)| (&file.label, &function.class, &function.name));
-        let parts = parts.into_iter().flat_map(|(file, function)| {
-            [(&*file.label, 0), (&*function.class, function.part.hash)]
-        });
-        hash([(implementation, 0), (call, self.common)].into_iter().chain(parts))
+        let hash = || stamp::hash_data_under(&self.sources, &folders, self.is_output);
+        self.data_hashes.get(folders.clone(), hash)
+    }
+
+    /// The files that the strings of a source file name, from its folder or from the project's.
+    fn files_named_in(&self, file: &SourceFile) -> BTreeSet<PathBuf> {
+        let mut folders = Vec::from_iter(file.path.parent());
+        folders.extend(self.sources.project_folders().map(PathBuf::as_path));
+        stamp::named_files(&file.digest().strings, &folders)
+    }
+
+    /// With abstract methods about, whether an object can be made depends on which methods its
+    /// class has, called or not. This then gives each function's name, with 1 if it is abstract.
+    fn abstract_method_parts(&self, files: &[Arc<SourceFile>]) -> Vec<(String, u128)> {
+        let mut parts = Vec::new();
+        let Some(marker) = self.sources.frontend.fingerprints.abstract_marker() else {
+            return parts;
+        };
+        if !files.iter().any(|file| file.digest().names().any(|name| name == marker)) {
+            return parts;
+        }
+
+        for file in files {
+            for function in &file.digest().functions {
+                let label = format!("{}{}.{}", file.label, function.class, function.name);
+                let is_abstract = function.part.mentions.contains(marker);
+                parts.push((label, if is_abstract { 1 } else { 0 }));
+            }
+        }
+        parts
     }
 }
 
-fn hash<'a>(parts: impl Iterator<Item = (&'a str, u128)>) -> u128 {
+impl LoadedProgram {
+    fn function(&self, id: FunctionId) -> &NamedFunction {
+        &self.files[id.file].digest().functions[id.index]
+    }
+
+    fn fingerprint(&self, rules: &dyn FingerprintRules, implementation: &str, call: &str) -> u128 {
+        let mut reached = Vec::from_iter(self.reached_functions(rules, implementation, call));
+        // Moving a function changes nothing, unless it passes another function of the same name.
+        reached.sort_by_key(|&id| {
+            let function = self.function(id);
+            (&self.files[id.file].label, &function.class, &function.name)
+        });
+
+        let mut parts = vec![(implementation, 0), (call, self.common_hash)];
+        for id in reached {
+            let function = self.function(id);
+            parts.push((&self.files[id.file].label, 0));
+            parts.push((&function.class, function.part.hash));
+        }
+        hash_labelled(parts)
+    }
+
+    /// The functions whose names the call mentions, or a function that it reaches does. If any of
+    /// that code looks members up by computed names, then every function is reached.
+    fn reached_functions(
+        &self,
+        rules: &dyn FingerprintRules,
+        implementation: &str,
+        call: &str,
+    ) -> BTreeSet<FunctionId> {
+        let mut pending: Vec<&str> = self.always_reached.iter().map(String::as_str).collect();
+        // The implementation may itself be a function.
+        pending.extend(words(implementation).last());
+        pending.extend(words(call));
+
+        let mut is_reflective = rules.is_reflective_call(call)
+            || self.files.iter().any(|file| file.digest().rest.is_reflective);
+        let mut reached = BTreeSet::new();
+        while let Some(name) = pending.pop() {
+            let Some(namesakes) = self.functions.get(name) else { continue };
+            for &id in namesakes {
+                if reached.insert(id) {
+                    let part = &self.function(id).part;
+                    is_reflective |= part.is_reflective;
+                    pending.extend(part.mentions.iter().map(String::as_str));
+                }
+            }
+        }
+
+        if is_reflective {
+            reached.extend(self.functions.values().flatten());
+        }
+        reached
+    }
+}
+
+/// Combines a sequence of hashes, each with a label, into one hash.
+fn hash_labelled<'a>(parts: impl IntoIterator<Item = (&'a str, u128)>) -> u128 {
     let mut hasher = Xxh3::new();
     for (label, hash) in parts {
         hasher.update(label.as_bytes());
@@ -249,48 +264,4 @@ fn hash<'a>(parts: impl Iterator<Item = (&'a str, u128)>) -> u128 {
         hasher.update(&hash.to_le_bytes());
     }
     hasher.digest128()
-}
-
-/// The methods that a base, decorator or metaclass from a library could call without the project naming them.
-fn called_by_libraries(
-    sources: &Sources,
-    file: &Arc<File>,
-    lineages: &mut Lineages,
-) -> Vec<String> {
-    let mut names = Vec::new();
-    for class in classes(file) {
-        let lineage = lineages.work_out(sources, &class, 0);
-        let mut open = lineage.is_none();
-        let lineage = lineage.unwrap_or_else(|| vec![Ancestor::Source(class)]);
-        for ancestor in &lineage {
-            match ancestor {
-                // The abstract collections call back only from their own methods.
-                Ancestor::Source(class) if class.file.path.ends_with("_collections_abc.py") => {
-                    names.extend(
-                        class.members.iter().flat_map(|it| &it.body.uses).map(|it| it.name.clone()),
-                    );
-                }
-                Ancestor::Source(class) if sources.is_library(&class.file.path) => open = true,
-                Ancestor::Source(class) => open |= class.doubt.is_some(),
-                Ancestor::Foreign { name, .. } => {
-                    match CALLBACKS.iter().find(|it| among(it.0, last_name(name))) {
-                        Some((_, callbacks)) => names.extend(words(callbacks).map(String::from)),
-                        None => open = true,
-                    }
-                }
-            }
-        }
-        let members = lineage.iter().filter_map(Ancestor::class).flat_map(|class| &class.members);
-        names.extend(
-            members.filter(|member| open && !member.bound).map(|member| member.name.clone()),
-        );
-    }
-    // The bases of a class that the model lacks, such as one made by an expression, are not known.
-    let is_modelled = |class: &str| {
-        class.is_empty() || file.module.classes.iter().any(|it| class[1..] == it.name)
-    };
-    names.extend(
-        file.digest.functions.iter().filter(|it| !is_modelled(&it.class)).map(|it| it.name.clone()),
-    );
-    names
 }

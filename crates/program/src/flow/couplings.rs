@@ -1,130 +1,119 @@
-//! Coupling sequences, after Alexander and Offutt, *Criteria for testing polymorphic relationships*: two calls on one
-//! variable in a method, of which the second can use what the first defined.
+//! Coupling sequences, after Alexander and Offutt, *Criteria for testing polymorphic
+//! relationships*: two calls on one variable in a method, of which the second can use a field that
+//! the first defined.
+//!
+//! Which fields those are depends on the class of the object. The *family* of a variable is the
+//! classes that it can hold.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Call, Flows, Step, Target};
-use crate::outline::{Invocation, Method, Role, Variable, created};
-use crate::tree::{Node, among};
+use super::effect::count_rebindings;
+use super::walk::{CoupledCalls, Walk};
+use super::{CallId, CallSite, DefUse, Flows, Routine};
+use crate::hierarchy::{ClassRef, MethodRef};
+use crate::tree::Node;
 
-/// What Python's own types have. Calls of only these say nothing of an object's class.
-const COMMON: &str = "add append clear close copy count discard extend format get index insert items join keys pop \
-    read remove reverse setdefault sort split strip update values write";
-
-pub struct Sequence {
-    pub method: usize,
-    pub calls: [usize; 2],
-    /// The classes that the variable can hold.
-    pub family: Vec<usize>,
-    /// Each of those that couples the calls, with a last definition and a first use.
-    pub paths: BTreeSet<(usize, usize, usize)>,
+pub struct CouplingSequence<'h> {
+    /// The variable that both calls are made on.
+    pub variable: VariableKey<'h>,
+    pub calls: [CallId; 2],
+    pub family: Vec<ClassRef<'h>>,
+    /// Each class of the family that couples the calls, with a last definition in the first call
+    /// and a first use of it in the second.
+    pub paths: BTreeSet<(ClassRef<'h>, DefUse)>,
 }
 
-fn rebindings(steps: &[Step], name: &str) -> usize {
-    let count = |step: &Step| match step {
-        Step::Rebind(own) => usize::from(*own == name),
-        Step::Either(ways) => ways.iter().map(|way| rebindings(way, name)).sum(),
-        Step::Repeat(body, then) => rebindings(body, name) + rebindings(then, name),
-        Step::Breakable(body) => rebindings(body, name),
-        Step::Try { body, then, handlers, finally } => {
-            handlers.iter().chain([body, then, finally]).map(|it| rebindings(it, name)).sum()
+/// A local variable or a field, as one method names it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct VariableKey<'h> {
+    pub method: MethodRef<'h>,
+    pub name: &'h str,
+}
+
+/// What the source says about the object in a variable or a field.
+pub struct KnownValue<'h> {
+    /// The class of the project that it is declared with, or is first given an object of.
+    pub class: Option<ClassRef<'h>>,
+    pub has_declared_type: bool,
+    pub first_value: Option<Node<'h>>,
+}
+
+impl<'h> Flows<'h> {
+    /// The calls on each variable of each method, in the order in which they are made.
+    pub fn calls_by_variable(&self) -> BTreeMap<VariableKey<'h>, Vec<&CallSite<'h>>> {
+        let mut by_variable = BTreeMap::<_, Vec<_>>::new();
+        for call in &self.calls {
+            if let (Some(method), Some(name)) = (call.method, call.variable_name()) {
+                by_variable.entry(VariableKey { method, name }).or_default().push(call);
+            }
         }
-        _ => 0,
-    };
-    steps.iter().map(count).sum()
-}
+        by_variable
+    }
 
-impl<'a> Flows<'_, 'a> {
-    /// A field of Python, as the constructor that assigns it has it.
-    fn assigned(&self, method: &Method<'a>, field: Node) -> Option<(&Method<'a>, Variable<'a>)> {
-        let outline = self.outline;
-        let constructors = outline.classes[method.class?]
-            .lineage
-            .iter()
-            .flat_map(|&class| outline.methods_of(class));
-        constructors.filter(|(_, it)| it.role == Role::Constructor).find_map(|(_, constructor)| {
-            let assignment = constructor
-                .body?
-                .descendants()
-                .into_iter()
-                .find(|it| it.kind() == "assignment" && it.text_of("left") == field.text())?;
-            let (declared, value) = (assignment.field("type"), assignment.field("right"));
-            let declared = declared.or_else(|| outline.variable(constructor, value?)?.declared);
-            Some((constructor, Variable { name: "", declared, value, scope: 0..0 }))
+    /// The coupling sequences of the subject, in the order of their calls.
+    pub fn coupling_sequences(&self) -> Vec<CouplingSequence<'h>> {
+        let mut sequences = Vec::new();
+        for (variable, calls) in self.calls_by_variable() {
+            if !self.index.is_subject(variable.method.file_position, calls[0].node.start()) {
+                continue;
+            }
+
+            let family = self.family(variable, &calls);
+            let mut paths_by_calls = BTreeMap::<_, BTreeSet<_>>::new();
+            for &class in &family {
+                let coupled = Walk::coupled_calls(self, class, variable.method, variable.name);
+                for CoupledCalls { calls, pair } in coupled {
+                    paths_by_calls.entry(calls).or_default().insert((class, pair));
+                }
+            }
+            for (calls, paths) in paths_by_calls {
+                sequences.push(CouplingSequence { variable, calls, family: family.clone(), paths });
+            }
+        }
+        sequences.sort_by_key(|sequence| sequence.calls);
+        sequences
+    }
+
+    /// The classes that a variable can hold, given all the calls on it.
+    fn family(&self, variable: VariableKey<'h>, calls: &[&CallSite<'h>]) -> Vec<ClassRef<'h>> {
+        let Some(known) = self.known_value(variable.method, calls[0]) else { return Vec::new() };
+        if let Some(value) = known.first_value
+            && self.is_assigned_once(variable)
+            && let Some(class) = variable.method.class_created_by(value)
+        {
+            return vec![class];
+        }
+
+        let goes_by_methods = match known.class {
+            Some(class) if !class.is_structural => return class.concrete_subtypes(),
+            Some(_) => true,
+            None if known.has_declared_type => false,
+            None => calls.iter().any(|call| self.language.flow.suggests_project_class(call.name)),
+        };
+        if !goes_by_methods {
+            return Vec::new();
+        }
+        let answers_calls = |class| calls.iter().all(|call| !self.callees(class, call).is_empty());
+        let classes = self.index.hierarchy.classes();
+        classes.filter(|&class| !class.is_abstract() && answers_calls(class)).collect()
+    }
+
+    /// What is known about the receiver of a call in a method.
+    fn known_value(&self, method: MethodRef<'h>, call: &CallSite<'h>) -> Option<KnownValue<'h>> {
+        let receiver = call.receiver()?;
+        let Some(variable) = method.variable(receiver) else {
+            return self.language.flow.undeclared_field(method, receiver);
+        };
+        Some(KnownValue {
+            class: method.class_of(variable),
+            has_declared_type: variable.type_text().is_some(),
+            first_value: variable.value(),
         })
     }
 
-    /// The classes of the objects that some calls on one variable can go to.
-    pub fn family(&self, method: usize, name: &str, calls: &[&Call<'a>]) -> Vec<usize> {
-        let (outline, own) = (self.outline, &self.outline.methods[method]);
-        let Some(receiver) = Invocation::of(calls[0].node).and_then(|it| it.receiver) else {
-            return Vec::new();
-        };
-        let known = outline
-            .variable(own, receiver)
-            .map(|it| (own, it.clone()))
-            .or_else(|| self.assigned(own, receiver));
-        let Some((holder, variable)) = known else { return Vec::new() };
-        let is_fixed = own.locals.iter().any(|it| it.name == name)
-            && rebindings(&self.routines[method], name) == 1;
-        let made = variable
-            .value
-            .filter(|_| is_fixed)
-            .and_then(created)
-            .and_then(|it| outline.class_named(own.file, own.class, it));
-        match (made, outline.class_of(holder, &variable)) {
-            (Some(class), _) => vec![class],
-            (_, Some(class)) if !outline.classes[class].is_protocol => outline.family(class),
-            (_, class)
-                if outline.is_java()
-                    || (class.is_none()
-                        && (variable.declared.is_some()
-                            || calls.iter().all(|it| among(COMMON, it.name)))) =>
-            {
-                Vec::new()
-            }
-            _ => {
-                let fits = |&class: &usize| {
-                    !outline.classes[class].is_abstract
-                        && calls.iter().all(|call| !self.callees(class, call).is_empty())
-                };
-                (0..outline.classes.len()).filter(fits).collect()
-            }
-        }
-    }
-
-    /// The calls on each variable of each method of the subject, in the order in which they are made.
-    pub fn sends(&self) -> BTreeMap<(usize, &'a str), Vec<&Call<'a>>> {
-        let mut all = BTreeMap::<_, Vec<_>>::new();
-        for call in &self.calls {
-            if let (Target::Variable(name), Some(method)) = (call.target, call.method) {
-                all.entry((method, name)).or_default().push(call);
-            }
-        }
-        all
-    }
-
-    pub fn sequences(&self) -> Vec<Sequence> {
-        let mut found = Vec::new();
-        for ((method, name), calls) in self.sends() {
-            if !self.outline.is_wanted(self.outline.methods[method].file, calls[0].node) {
-                continue;
-            }
-            let (family, mut sequences) =
-                (self.family(method, name, &calls), BTreeMap::<_, BTreeSet<_>>::new());
-            for &class in &family {
-                for (first, second, definition, used) in self.coupled(method, name, class) {
-                    sequences.entry([first, second]).or_default().insert((class, definition, used));
-                }
-            }
-            found.extend(sequences.into_iter().map(|(calls, paths)| Sequence {
-                method,
-                calls,
-                family: family.clone(),
-                paths,
-            }));
-        }
-        found.sort_by_key(|sequence| sequence.calls);
-        found
+    /// Whether a variable is local, and keeps the object that it starts with.
+    fn is_assigned_once(&self, VariableKey { method, name }: VariableKey<'h>) -> bool {
+        method.locals().any(|local| local.name() == name)
+            && count_rebindings(&self.effects[&Routine::Written(method)], name) == 1
     }
 }

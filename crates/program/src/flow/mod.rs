@@ -1,239 +1,256 @@
 //! How values flow through the fields of an object, from one method to the next.
 //!
-//! A change in place, such as `items.add(x)`, both uses and defines its field. Every branch is taken to be possible.
-//! Static fields are left out, and so is what another object does to a field, be that of an inner class.
+//! An *access* to a field is a *definition*, which gives it a value, or a *use*, which reads it. A
+//! change in place, such as `items.add(x)`, is both. Each language lowers its code to a tree of
+//! [`Effect`]s, which keeps only the accesses, the calls and the control flow. `summary` then works
+//! out which definitions reach which uses, and `couplings` does so for the calls on a variable.
+//!
+//! Every branch is taken to be possible. Static fields are left out, and so is what another object
+//! does to a field, even an object of an inner class.
 
-mod control;
+mod builder;
 mod couplings;
-mod expression;
+mod effect;
 mod summary;
+mod walk;
 
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use crate::outline::{Outline, Place, Role};
+use crate::extent::Place;
+use crate::frontend::DataFlow;
+use crate::hierarchy::{ClassRef, ExtentIndex, FieldRef, Lineage, MethodRef};
+use crate::model::Visibility;
 use crate::tree::Node;
-pub use couplings::Sequence;
-pub use expression::storing;
-pub use summary::Summary;
+pub use builder::{FlowBuilder, is_changing_method};
+pub use couplings::{CouplingSequence, KnownValue, VariableKey};
+pub use effect::{
+    AccessId, AccessKind, AccessTime, CallId, CallSite, CallTarget, Effect, FieldAccess, FieldSlot,
+    TryBlocks,
+};
+pub use summary::{DefUse, Summary};
 
-/// A field. In Python, only a private name has an owner.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Slot<'a> {
-    pub owner: Option<usize>,
-    pub name: &'a str,
-}
+/// What following data flow needs to know about a language.
+pub trait FlowRules: Sync {
+    /// The effects of a statement or an expression, in the order in which they happen.
+    fn lower<'h>(&self, builder: &mut FlowBuilder<'_, 'h>, node: Node<'h>) -> Vec<Effect<'h>>;
 
-/// When an access happens, in terms of the source.
-#[derive(Clone, Copy)]
-pub enum Moment<'a> {
-    /// As the object that has the field is evaluated.
-    Receiver,
-    After(Node<'a>),
-    /// At the field's declaration, which may give it no value.
-    Declared {
-        declaration: Node<'a>,
-        is_blank: bool,
-    },
-    /// In the constructor of a dataclass, which has no source.
-    Generated,
-}
+    /// The effects of the code that runs for each new object, whichever constructor makes it.
+    fn lower_initialisers<'h>(
+        &self,
+        _builder: &mut FlowBuilder<'_, 'h>,
+        _class: ClassRef<'h>,
+    ) -> Vec<Effect<'h>> {
+        Vec::new()
+    }
 
-pub struct Access<'a> {
-    pub slot: Slot<'a>,
-    pub is_definition: bool,
-    pub class: usize,
-    pub method: Option<usize>,
-    pub node: Node<'a>,
-    pub moment: Moment<'a>,
-}
+    /// The effects of a constructor of `class`, whose initialisers have the given effects. If the
+    /// builder has no method, this is the constructor that the language supplies.
+    fn lower_constructor<'h>(
+        &self,
+        builder: &mut FlowBuilder<'_, 'h>,
+        class: ClassRef<'h>,
+        initialisers: &[Effect<'h>],
+    ) -> Vec<Effect<'h>>;
 
-impl Access<'_> {
-    pub fn gives_value(&self) -> bool {
-        self.is_definition && !matches!(self.moment, Moment::Declared { is_blank: true, .. })
+    /// The field of the code's object that an expression names, if any.
+    fn field_slot<'h>(
+        &self,
+        builder: &FlowBuilder<'_, 'h>,
+        node: Node<'h>,
+    ) -> Option<FieldSlot<'h>>;
+
+    /// Whether the code under a node may run later, or with other variables than those around it.
+    fn is_deferred(&self, node: Node) -> bool;
+
+    /// The class whose supplied constructor makes an object of the first class of a lineage, if no
+    /// written constructor does.
+    fn implicit_constructor<'h>(&self, lineage: Lineage<'h>) -> Option<ClassRef<'h>>;
+
+    /// Whether the compiler copies the value of a field to wherever it is used.
+    fn is_inlined(&self, _field: FieldRef) -> bool {
+        false
+    }
+
+    /// What is known of a field that has no declaration, which `expression` names in `method`.
+    fn undeclared_field<'h>(
+        &self,
+        _method: MethodRef<'h>,
+        _expression: Node<'h>,
+    ) -> Option<KnownValue<'h>> {
+        None
+    }
+
+    /// Whether a call of this name on a variable with no type suggests that the variable holds an
+    /// object of the project.
+    fn suggests_project_class(&self, _method_name: &str) -> bool {
+        false
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Target<'a> {
-    This,
-    /// What follows this class in the object's lineage.
-    Above(usize),
-    From(usize),
-    Constructor(usize),
-    /// Another object, by the name of its variable.
-    Variable(&'a str),
+/// Code that a call can run.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Routine<'h> {
+    Written(MethodRef<'h>),
+    /// The constructor that the language or a decorator supplies for a class.
+    Implicit(ClassRef<'h>),
 }
 
-pub struct Call<'a> {
-    pub target: Target<'a>,
-    pub name: &'a str,
-    pub arguments: usize,
-    pub class: Option<usize>,
-    pub method: Option<usize>,
-    pub node: Node<'a>,
-}
-
-#[derive(Clone)]
-enum Step<'a> {
-    Access(usize),
-    Call(usize),
-    /// A variable is given another object.
-    Rebind(&'a str),
-    /// Code that cannot be followed gets hold of the object.
-    Escape,
-    Either(Vec<Vec<Step<'a>>>),
-    /// For ever: a body, and what follows it or a `continue`.
-    Repeat(Vec<Step<'a>>, Vec<Step<'a>>),
-    /// What a `break` leaves.
-    Breakable(Vec<Step<'a>>),
-    Try {
-        body: Vec<Step<'a>>,
-        then: Vec<Step<'a>>,
-        handlers: Vec<Vec<Step<'a>>>,
-        finally: Vec<Step<'a>>,
-    },
-    Break,
-    Continue,
-    Return,
-    Throw,
-}
-
-/// A method, or after all those the constructor that Java or `@dataclass` gives a class.
-pub type Routine = usize;
-
-/// `None` while it is worked out.
-type Known<'a> = Option<Rc<Summary<'a>>>;
-
-pub struct Flows<'o, 'a> {
-    pub outline: &'o Outline<'a>,
-    pub accesses: Vec<Access<'a>>,
-    pub calls: Vec<Call<'a>>,
-    routines: Vec<Vec<Step<'a>>>,
-    /// By the object's class.
-    summaries: RefCell<HashMap<(usize, Routine), Known<'a>>>,
-}
-
-/// Reads the code of one method, or the initialisers of a class.
-struct Reader<'f, 'o, 'a> {
-    flows: &'f mut Flows<'o, 'a>,
-    class: Option<usize>,
-    method: Option<usize>,
-}
-
-impl<'o, 'a> Flows<'o, 'a> {
-    pub fn of(outline: &'o Outline<'a>) -> Self {
-        let (accesses, calls, routines, summaries) = Default::default();
-        let mut flows = Flows { outline, accesses, calls, routines, summaries };
-        let classes = || (0..outline.classes.len()).filter(|_| outline.is_java());
-        let initialisers: Vec<_> = classes()
-            .map(|class| {
-                Reader { flows: &mut flows, class: Some(class), method: None }.initialisers()
-            })
-            .collect();
-        for (at, method) in outline.methods.iter().enumerate() {
-            let mut reader = Reader { flows: &mut flows, class: method.class, method: Some(at) };
-            let steps = match method.class.and_then(|class| initialisers.get(class)) {
-                Some(initialisers) if method.role == Role::Constructor => {
-                    reader.constructor(method.node, initialisers)
-                }
-                _ => reader.steps(method.body),
-            };
-            flows.routines.push(steps);
+impl<'h> Routine<'h> {
+    pub fn method(self) -> Option<MethodRef<'h>> {
+        match self {
+            Routine::Written(method) => Some(method),
+            Routine::Implicit(_) => None,
         }
-        for (class, own) in outline.classes.iter().enumerate() {
-            let mut reader = Reader { flows: &mut flows, class: Some(class), method: None };
-            let steps = match initialisers.get(class) {
-                Some(initialisers) => reader.constructor(own.node, initialisers),
-                None => reader.generated(class),
-            };
-            flows.routines.push(steps);
-        }
-        flows
     }
+}
 
-    pub fn constructors(&self, class: usize) -> Vec<Routine> {
-        let outline = self.outline;
-        if let Some(dataclass) = outline.generating(&outline.classes[class].lineage) {
-            return vec![outline.methods.len() + dataclass];
-        }
-        let mut all = outline.visible(class);
-        all.retain(|&at| outline.methods[at].role == Role::Constructor);
-        all.extend((all.is_empty() && outline.is_java()).then_some(outline.methods.len() + class));
-        all
+impl<'h> From<MethodRef<'h>> for Routine<'h> {
+    fn from(method: MethodRef<'h>) -> Routine<'h> {
+        Routine::Written(method)
     }
+}
 
-    /// The methods that other code can call on an object that has been made.
-    pub fn entries(&self, class: usize) -> Vec<usize> {
-        let mut all = self.outline.visible(class);
-        all.retain(|&at| {
-            let own = &self.outline.methods[at];
-            own.body.is_some()
-                && !own.is_private
-                && !matches!(own.role, Role::Constructor | Role::Function)
-        });
-        all
-    }
+/// The summary of each routine on an object of each class. It is `None` while it is worked out.
+type SummaryTable<'h> = HashMap<(ClassRef<'h>, Routine<'h>), Option<Rc<Summary<'h>>>>;
 
-    /// The classes of which some part is the subject.
-    pub fn subjects(&self) -> impl Iterator<Item = usize> {
-        let outline = self.outline;
-        (0..outline.classes.len())
-            .filter(|&at| outline.is_wanted(outline.classes[at].file, outline.classes[at].node))
-    }
+/// The effects of all the code of an extent.
+pub struct Flows<'h> {
+    pub index: &'h ExtentIndex<'h>,
+    pub language: &'static DataFlow,
+    /// Every access to a field. A position here is an [`AccessId`].
+    pub accesses: Vec<FieldAccess<'h>>,
+    /// Every call that is followed. A position here is a [`CallId`].
+    pub calls: Vec<CallSite<'h>>,
+    effects: HashMap<Routine<'h>, Vec<Effect<'h>>>,
+    summaries: RefCell<SummaryTable<'h>>,
+}
 
-    pub fn place(&self, access: usize) -> Place {
-        let own = &self.accesses[access];
-        Place { file: self.outline.classes[own.class].file, line: own.node.line() }
-    }
-
-    /// The method that has an access, or else the class.
-    pub fn member(&self, access: usize) -> String {
-        let own = &self.accesses[access];
-        own.method.map_or_else(
-            || self.outline.classes[own.class].name.clone(),
-            |method| self.outline.qualified(method),
-        )
-    }
-
-    /// What a call may run on an object of a class.
-    pub fn callees(&self, class: usize, call: &Call) -> Vec<Routine> {
-        let (outline, lineage) = (self.outline, &self.outline.classes[class].lineage[..]);
-        let among = |lineage: &[usize]| outline.callees(lineage, call.name, call.arguments);
-        let upwards = |lineage: &[usize]| match outline
-            .generating(lineage)
-            .filter(|_| call.name == "__init__")
-        {
-            Some(dataclass) => vec![outline.methods.len() + dataclass],
-            None => among(lineage),
+impl<'h> Flows<'h> {
+    /// Lowers all the code. `None` if the language's data flow is not followed.
+    pub fn of(index: &'h ExtentIndex<'h>) -> Option<Flows<'h>> {
+        let language = index.frontend().data_flow.as_ref()?;
+        let rules = language.flow;
+        let mut flows = Flows {
+            index,
+            language,
+            accesses: Vec::new(),
+            calls: Vec::new(),
+            effects: HashMap::new(),
+            summaries: RefCell::default(),
         };
-        match call.target {
-            Target::Above(own) if outline.is_java() => among(outline.ancestors(own)),
-            Target::Above(own) => {
-                upwards(lineage.rsplit(|&it| it == own).next().unwrap_or_default())
-            }
-            Target::From(own) => upwards(&outline.classes[own].lineage),
-            Target::Constructor(own) => {
-                let takes = |at: &Routine| {
-                    outline
-                        .methods
-                        .get(*at)
-                        .is_none_or(|it| it.parameters.len() == call.arguments || it.is_variadic)
-                };
-                self.constructors(own).into_iter().filter(takes).collect()
-            }
-            Target::This | Target::Variable(_) => {
-                let written = call
-                    .class
-                    .filter(|_| call.target == Target::This)
-                    .map(|own| among(&outline.classes[own].lineage));
-                let is_bound =
-                    |at: &usize| !outline.is_like(&outline.methods[*at], &outline.methods[*at]);
-                written
-                    .filter(|all| !all.is_empty() && all.iter().all(is_bound))
-                    .unwrap_or_else(|| among(lineage))
-            }
+
+        // Initialisers are lowered once, so that all the constructors share their accesses.
+        let mut initialisers = HashMap::new();
+        for class in index.hierarchy.classes() {
+            let builder = &mut FlowBuilder::for_class(&mut flows, class);
+            initialisers.insert(class, rules.lower_initialisers(builder, class));
+        }
+
+        for method in index.methods() {
+            let builder = &mut FlowBuilder::for_method(&mut flows, method);
+            let effects = match method.class {
+                Some(class) if method.is_constructor() => {
+                    rules.lower_constructor(builder, class, &initialisers[&class])
+                }
+                _ => builder.lower(method.body()),
+            };
+            flows.effects.insert(Routine::Written(method), effects);
+        }
+
+        for class in index.hierarchy.classes() {
+            let builder = &mut FlowBuilder::for_class(&mut flows, class);
+            let effects = rules.lower_constructor(builder, class, &initialisers[&class]);
+            flows.effects.insert(Routine::Implicit(class), effects);
+        }
+        Some(flows)
+    }
+
+    /// The routines that can make an object of a class.
+    pub fn constructors(&self, class: ClassRef<'h>) -> Vec<Routine<'h>> {
+        match self.language.flow.implicit_constructor(class.lineage()) {
+            Some(supplier) => vec![Routine::Implicit(supplier)],
+            None => as_routines(class.visible_constructors()),
         }
     }
+
+    /// The methods that other code can call on an object of a class, once it has been made.
+    pub fn entry_points(&self, class: ClassRef<'h>) -> Vec<MethodRef<'h>> {
+        let mut methods = class.visible_methods();
+        methods.retain(|method| {
+            method.has_body()
+                && method.visibility != Visibility::Private
+                && !method.is_static
+                && !method.is_constructor()
+        });
+        methods
+    }
+
+    /// The field that an access is to.
+    pub fn slot(&self, access: AccessId) -> FieldSlot<'h> {
+        self.accesses[access].slot
+    }
+
+    /// The line that an access is on.
+    pub fn place(&self, access: AccessId) -> Place {
+        let access = &self.accesses[access];
+        Place { file: access.class.file_position(), line: access.node.line() }
+    }
+
+    /// The name of the method that has an access, or else that of the class.
+    pub fn member_name(&self, access: AccessId) -> String {
+        let access = &self.accesses[access];
+        match access.method {
+            Some(method) => method.qualified_name(),
+            None => access.class.name.clone(),
+        }
+    }
+
+    /// What a call may run, if its receiver is an object of `class`.
+    pub fn callees(&self, class: ClassRef<'h>, call: &CallSite<'h>) -> Vec<Routine<'h>> {
+        let lineage = class.lineage();
+        match call.target {
+            CallTarget::Super(writer) if class.frontend().objects.has_dynamic_super => {
+                self.inherited_callees(lineage.after(writer).unwrap_or(lineage), call)
+            }
+            CallTarget::Super(writer) => self.inherited_callees(writer.ancestors(), call),
+            CallTarget::Ancestor(named) => self.inherited_callees(named.lineage(), call),
+            CallTarget::Constructor(made) => {
+                let takes_arguments = |method: MethodRef| {
+                    method.parameter_count() == call.argument_count || method.member.is_variadic()
+                };
+                let mut constructors = self.constructors(made);
+                constructors.retain(|constructor| constructor.method().is_none_or(takes_arguments));
+                constructors
+            }
+            CallTarget::This => {
+                // A method that cannot be overridden is bound in the class that has the call.
+                let in_writer = call.methods_in(call.class.map_or(lineage, ClassRef::lineage));
+                if !in_writer.is_empty() && in_writer.iter().all(|method| !method.is_virtual) {
+                    return as_routines(in_writer);
+                }
+                as_routines(call.methods_in(lineage))
+            }
+            CallTarget::Variable(_) => as_routines(call.methods_in(lineage)),
+        }
+    }
+
+    /// What a call runs among some ancestors. That may be a constructor, if it is called by name.
+    fn inherited_callees(&self, ancestors: Lineage<'h>, call: &CallSite<'h>) -> Vec<Routine<'h>> {
+        if self.calls_constructor_by_name(call)
+            && let Some(supplier) = self.language.flow.implicit_constructor(ancestors)
+        {
+            return vec![Routine::Implicit(supplier)];
+        }
+        as_routines(call.methods_in(ancestors))
+    }
+
+    fn calls_constructor_by_name(&self, call: &CallSite) -> bool {
+        self.index.frontend().objects.constructor_method == Some(call.name)
+    }
+}
+
+fn as_routines(methods: Vec<MethodRef>) -> Vec<Routine> {
+    methods.into_iter().map(Routine::Written).collect()
 }

@@ -1,199 +1,198 @@
-//! The operators on which method is called, and with what: OMC, OLD, AOC, ANC, EAM and EMM.
+//! The operators on which method is called, and with what: AOC and ANC on the arguments, EAM and
+//! EMM on the name. They apply only to calls that may mean a method of the project.
 
-use super::Maker;
-use crate::outline::{Invocation, Method, Outline, Role, bare, created};
-use crate::tree::{Node, among, last_name};
+use super::{MAX_ALTERNATIVES, Mutator};
+use crate::edit::Edit;
+use crate::frontend::{ConstructorChain, Invocation};
+use crate::hierarchy::{ClassRef, ExtentIndex, MethodRef};
+use crate::model::MemberKind;
+use crate::names::{bare_type, last_name};
+use crate::tree::Node;
 
-/// Other accessors or modifiers that are tried at one call.
-const MOST: usize = 3;
-const NUMBERS: &str = "byte short char int long float double";
-
-/// Arguments for another overload, out of a method's own parameters.
-fn arguments_for(method: &Method, other: &Method) -> Option<Vec<String>> {
-    let mut left: Vec<(&str, &str)> =
-        method.parameters.iter().map(|it| it.name).zip(method.types()).collect();
-    let argument = |wanted: &str| {
-        let is_convertible =
-            |own: &str| wanted == "Object" || (among(NUMBERS, own) && among(NUMBERS, wanted));
-        let at = left
-            .iter()
-            .position(|(_, own)| *own == wanted)
-            .or_else(|| left.iter().position(|(_, own)| is_convertible(own)))?;
-        let (name, own) = left.remove(at);
-        Some(if own == wanted { name.to_owned() } else { format!("({wanted}) {name}") })
-    };
-    other.types().into_iter().map(argument).collect()
-}
-
-pub fn of_overload(maker: &mut Maker, at: usize) {
-    let (outline, method) = (maker.outline, &maker.outline.methods[at]);
-    let (Some(class), Some(body), true) = (method.class, method.body, outline.is_java()) else {
+/// Applies the four operators, if a node of `caller` is a call or a creation.
+pub fn mutate_call<'h>(mutator: &mut Mutator<'h>, caller: MethodRef<'h>, node: Node<'h>) {
+    let Some(list) = node.field_of_kind("arguments", mutator.frontend.kinds.argument_list) else {
         return;
     };
-    let others = outline
-        .visible(class)
-        .into_iter()
-        .filter(|&other| other != at)
-        .map(|other| &outline.methods[other]);
-    let others: Vec<&Method> = others
-        .filter(|other| other.name == method.name && other.types() != method.types())
-        .collect();
-    if !others.is_empty() {
-        maker.delete("OLD", method.node);
-        maker.redeclares(class, method.name, false);
-    }
-    let start = match method.node.text_of("type") {
-        "" => "this".to_owned(),
-        "void" => method.name.to_owned(),
-        _ => format!("return {}", method.name),
+    let call = mutator.frontend.syntax.invocation(node);
+    let callees = match &call {
+        Some(call) => possible_methods(mutator.index, caller, call),
+        None => possible_constructors(mutator.index, caller, node).to_vec(),
     };
-    for arguments in others.into_iter().filter_map(|other| arguments_for(method, other)) {
-        let new = format!("{{ {start}({}); }}", arguments.join(", "));
-        if body.text().replace("this.", "").split_whitespace().collect::<String>()
-            != new.replace(' ', "")
-        {
-            maker.replace("OMC", body, new);
-        }
+    if callees.is_empty() {
+        return;
+    }
+
+    // In `Base.method(self, ..)`, the arguments do not line up with the parameters.
+    if call.as_ref().is_none_or(|call| caller.explicit_ancestor(call).is_none()) {
+        swap_arguments(mutator, list, &callees);
+        drop_arguments(mutator, list, &callees);
+    }
+
+    let Some(call) = call else { return };
+    let takes_arguments = |callee: &&MethodRef| callee.parameter_count() == call.arguments.len();
+    if let Some(&callee) = callees.iter().find(takes_arguments) {
+        call_similar_method(mutator, caller, call.name, callee);
     }
 }
 
 /// The methods of the project that a call may mean, with all their overloads.
-fn candidates(outline: &Outline, method: &Method, node: Node) -> Vec<usize> {
-    let named = |name: &str| outline.namesakes.get(name).cloned().unwrap_or_default();
-    let of_class = |class: usize, name: &str| {
-        let all = outline.visible(class).into_iter();
-        all.filter(|&at| outline.methods[at].name == name).collect()
+fn possible_methods<'h>(
+    index: &ExtentIndex<'h>,
+    caller: MethodRef<'h>,
+    call: &Invocation<'h>,
+) -> Vec<MethodRef<'h>> {
+    let name = call.name.text();
+    let methods_of = |class: ClassRef<'h>| {
+        let mut methods = class.visible_methods();
+        methods.retain(|method| method.name() == name);
+        methods
     };
-    let Some(call) = Invocation::of(node) else {
-        let class = method.class.and_then(|class| {
-            outline.classes[class].lineage.get(usize::from(node.text_of("constructor") == "super"))
-        });
-        let chained = class
-            .filter(|_| node.field("constructor").is_some())
-            .map(|&class| outline.short_name(class));
-        return created(node)
-            .map(|it| last_name(bare(it)))
-            .or(chained)
-            .map(named)
-            .unwrap_or_default();
-    };
-    let (name, variable) =
-        (call.name.text(), call.receiver.and_then(|it| outline.variable(method, it)));
-    match (variable.and_then(|it| outline.class_of(method, it)), method.class) {
-        (Some(class), _) => of_class(class, name),
-        (_, Some(class)) if call.is_on_super() => {
-            outline.ancestors(class).first().map(|&it| of_class(it, name)).unwrap_or_default()
-        }
-        (_, Some(class)) if call.is_on_this(method) => of_class(class, name),
-        _ if variable.is_some_and(|it| it.declared.is_some_and(|own| own.text() != "var")) => {
-            Vec::new()
-        }
-        _ => named(name)
-            .into_iter()
-            .filter(|&at| {
-                call.receiver.is_some()
-                    || outline.methods[at].class.is_none()
-                    || outline.methods[at].role == Role::Constructor
-            })
-            .collect(),
+
+    let variable = call.receiver.and_then(|receiver| caller.variable(receiver));
+    if let Some(class) = variable.and_then(|variable| caller.class_of(variable)) {
+        return methods_of(class);
     }
+    if let Some(class) = caller.class {
+        if caller.calls_super(call) {
+            return class.parent().map(methods_of).unwrap_or_default();
+        }
+        if caller.calls_self(call) {
+            return methods_of(class);
+        }
+    }
+    // The receiver has a written type, and that is no class of the project.
+    if variable.is_some_and(|variable| variable.explicit_type().is_some()) {
+        return Vec::new();
+    }
+
+    // Only the name is left to go by. A call with no receiver means a function or a class.
+    let mut namesakes = index.methods_named(name).to_vec();
+    if call.receiver.is_none() {
+        namesakes.retain(|method| method.class.is_none() || method.is_constructor());
+    }
+    namesakes
 }
 
-fn rearrange(maker: &mut Maker, list: Node, callees: &[&Method]) {
-    let (arguments, is_java) = (list.children(), maker.outline.is_java());
-    let is_overloaded = callees.iter().any(|it| it.types() != callees[0].types());
-    let is_plain = |it: &Node| !among("keyword_argument list_splat dictionary_splat", it.kind());
-    for pair in
-        arguments.windows(2).filter(|pair| pair.iter().all(is_plain) && (is_overloaded || !is_java))
-    {
-        maker.edit(
-            "AOC",
-            vec![
-                (pair[0].range(), pair[1].text().into()),
-                (pair[1].range(), pair[0].text().into()),
-            ],
-        );
+/// The constructors that a creation may mean, or a call such as `super(..)`.
+fn possible_constructors<'i, 'h>(
+    index: &'i ExtentIndex<'h>,
+    caller: MethodRef<'h>,
+    node: Node,
+) -> &'i [MethodRef<'h>] {
+    let syntax = index.frontend().syntax;
+    if let Some(class_name) = syntax.created_class(node) {
+        return index.methods_named(last_name(bare_type(class_name.text())));
     }
-    for (at, argument) in arguments.iter().enumerate() {
-        let is_optional = |callee: &&Method| {
-            if is_java {
-                return callee.parameters.len() + 1 == arguments.len();
-            }
-            let by_name = callee.parameters.iter().find(|it| {
-                argument.kind() == "keyword_argument" && it.name == argument.text_of("name")
-            });
-            let is_last = is_plain(argument) && !arguments[at + 1..].iter().any(is_plain);
-            let parameter = by_name.or(callee.parameters.get(at).filter(|_| is_last));
-            parameter.and_then(|it| it.value).is_some_and(|default| {
-                default.text() != argument.field("value").unwrap_or(*argument).text()
-            })
-        };
-        if callees.iter().any(is_optional) {
-            let kept = arguments.iter().filter(|other| *other != argument).map(|it| it.text());
-            maker.replace("ANC", list, format!("({})", kept.collect::<Vec<_>>().join(", ")));
+    let class = match syntax.constructor_chain(node) {
+        Some(ConstructorChain::SameClass) => caller.class,
+        Some(ConstructorChain::Parent) => caller.class.and_then(ClassRef::parent),
+        None => None,
+    };
+    class.map_or(&[], |class| index.methods_named(class.short_name()))
+}
+
+/// AOC: exchanges each two positional arguments that stand side by side.
+fn swap_arguments(mutator: &mut Mutator, list: Node, callees: &[MethodRef]) {
+    // Where there are overloads, the point of this operator is to select another of them.
+    if mutator.frontend.objects.has_overloads && !differ_in_parameters(callees) {
+        return;
+    }
+    let non_positional = mutator.frontend.kinds.non_positional_argument;
+    for pair in list.children().windows(2) {
+        let &[first, second] = pair else { continue };
+        if !first.is(non_positional) && !second.is(non_positional) {
+            let edits = vec![
+                Edit::replace(first.range(), second.text()),
+                Edit::replace(second.range(), first.text()),
+            ];
+            mutator.edit("AOC", edits);
         }
     }
 }
 
-/// The operator for calls of a method that only reads a field, or only sets one.
-fn kind(method: &Method) -> Option<&'static str> {
+/// Whether some methods do not all have the same types of parameters.
+pub fn differ_in_parameters(methods: &[MethodRef]) -> bool {
+    let Some((first, rest)) = methods.split_first() else { return false };
+    let first_types = first.parameter_types();
+    rest.iter().any(|method| method.parameter_types() != first_types)
+}
+
+/// ANC: drops each argument that some callee can do without.
+fn drop_arguments(mutator: &mut Mutator, list: Node, callees: &[MethodRef]) {
+    let arguments = list.children();
+    for position in 0..arguments.len() {
+        if callees.iter().any(|&callee| is_optional(callee, &arguments, position)) {
+            let mut kept: Vec<&str> = arguments.iter().map(|argument| argument.text()).collect();
+            kept.remove(position);
+            mutator.replace("ANC", list, format!("({})", kept.join(", ")));
+        }
+    }
+}
+
+/// Whether a call without the argument at a position would be legal, and mean something else.
+fn is_optional(callee: MethodRef, arguments: &[Node], position: usize) -> bool {
+    let frontend = callee.frontend();
+    if frontend.objects.has_overloads {
+        return callee.parameter_count() + 1 == arguments.len();
+    }
+
+    let argument = arguments[position];
+    let is_positional = |node: &Node| !node.is(frontend.kinds.non_positional_argument);
+    let (parameter, value) = if let Some(named) = frontend.syntax.keyword_argument(argument) {
+        (callee.parameters().find(|parameter| parameter.name() == named.keyword), named.value)
+    } else if arguments.iter().rposition(is_positional) == Some(position) {
+        (callee.parameters().nth(position), argument)
+    } else {
+        // Dropping it would move a later argument to another parameter.
+        return false;
+    };
+    let default = parameter.and_then(|parameter| parameter.value_text());
+    default.is_some_and(|default| default != value.text())
+}
+
+/// The operator for calls of a method: EAM if it seems only to read a field, and EMM if it seems
+/// only to set a field. The name may show that, or a body of one statement.
+fn accessor_operator(method: MethodRef) -> Option<&'static str> {
+    if !method.is(MemberKind::Method) {
+        return None;
+    }
     let has_prefix = |prefix: &str| {
-        method
-            .name
-            .strip_prefix(prefix)
-            .is_some_and(|rest| rest.starts_with(|it: char| it == '_' || it.is_uppercase()))
+        let rest = method.name().strip_prefix(prefix);
+        rest.is_some_and(|rest| rest.starts_with(|c: char| c == '_' || c.is_uppercase()))
     };
-    let only = Some(method.statements())
-        .filter(|all| all.len() == 1)
-        .and_then(|all| all[0].children().first().copied());
-    let is = |kinds: &str| only.is_some_and(|it| among(kinds, it.kind()));
-    match method.parameters.len() {
-        _ if method.role != Role::Method => None,
-        0 if has_prefix("get") || has_prefix("is") || is("identifier field_access attribute") => {
+    let only_expression = || match method.statements()[..] {
+        [statement] => statement.first_child(),
+        _ => None,
+    };
+    let kinds = &method.frontend().kinds;
+    let is_field =
+        |expression: Node| expression.is("identifier") || expression.is(kinds.member_access);
+    let is_assignment = |expression: Node| expression.is(kinds.assignment);
+
+    match method.parameter_count() {
+        0 if has_prefix("get") || has_prefix("is") || only_expression().is_some_and(is_field) => {
             Some("EAM")
         }
-        1 if has_prefix("set") || is("assignment assignment_expression") => Some("EMM"),
+        1 if has_prefix("set") || only_expression().is_some_and(is_assignment) => Some("EMM"),
         _ => None,
     }
 }
 
-fn call_another(maker: &mut Maker, method: &Method, name: Node, callee: &Method) -> Option<()> {
-    let (outline, operator) = (maker.outline, kind(callee)?);
-    let result = |it: &Method| ["type", "return_type"].map(|field| it.node.text_of(field)).concat();
-    let is_alike = |other: &&Method| {
-        kind(other) == Some(operator)
-            && ![callee.name, method.name].contains(&other.name)
-            && other.types() == callee.types()
-            && result(other) == result(callee)
-    };
-    for other in outline
-        .visible(callee.class?)
-        .into_iter()
-        .map(|at| &outline.methods[at])
-        .filter(is_alike)
-        .take(MOST)
-    {
-        maker.replace(operator, name, other.name);
-    }
-    Some(())
-}
+/// EAM and EMM: puts another accessor or modifier of the same types in the place of `name`.
+fn call_similar_method(mutator: &mut Mutator, caller: MethodRef, name: Node, callee: MethodRef) {
+    let Some(class) = callee.class else { return };
+    let Some(operator) = accessor_operator(callee) else { return };
 
-pub fn visit(maker: &mut Maker, method: &Method, node: Node) {
-    let (outline, Some(list)) =
-        (maker.outline, node.field("arguments").filter(|it| it.kind() == "argument_list"))
-    else {
-        return;
+    // The caller is left out, because it would only call itself for ever.
+    let is_similar = |candidate: &MethodRef| {
+        candidate.name() != callee.name()
+            && candidate.name() != caller.name()
+            && candidate.result_type == callee.result_type
+            && candidate.parameter_types() == callee.parameter_types()
+            && accessor_operator(*candidate) == Some(operator)
     };
-    let callees: Vec<&Method> =
-        candidates(outline, method, node).into_iter().map(|at| &outline.methods[at]).collect();
-    if callees.is_empty() {
-        return;
+    for similar in class.visible_methods().into_iter().filter(is_similar).take(MAX_ALTERNATIVES) {
+        mutator.replace(operator, name, similar.name());
     }
-    if Invocation::of(node).is_none_or(|call| outline.named_ancestor(method, &call).is_none()) {
-        rearrange(maker, list, &callees);
-    }
-    let callee = callees.iter().find(|it| it.parameters.len() == list.children().len());
-    Invocation::of(node)
-        .zip(callee)
-        .and_then(|(call, callee)| call_another(maker, method, call.name, callee));
 }

@@ -1,232 +1,139 @@
-//! The operators on what a class hides, overrides and takes from its parent: HVD, HVI, OMD, OMM, OMR, SKR and PCD.
+//! What the languages share of the operators on what a class hides, overrides and takes from its
+//! parent: HVD, OMD, OMM, OMR, SKR and PCD.
+//!
+//! An *upward call* is a statement that only calls an ancestor's version of the method it is in.
 
-use super::Maker;
-use crate::java::has;
-use crate::outline::{Field, Invocation, Method, Outline, Role};
-use crate::tree::{Node, among, words};
+use super::Mutator;
+use crate::edit::Edit;
+use crate::hierarchy::{FieldRef, MethodRef};
+use crate::model::MemberKind;
+use crate::tree::Node;
 
-/// The call of an ancestor's version of a method, if a statement is just that.
-fn upward_call<'a>(
-    outline: &Outline,
-    method: &Method,
-    statement: Node<'a>,
-) -> Option<Invocation<'a>> {
-    let call = Invocation::of(
-        *statement.children().first().filter(|_| statement.kind() == "expression_statement")?,
-    )?;
-    let is_upward = call.is_on_super() || outline.named_ancestor(method, &call).is_some();
-    (is_upward && call.name.text() == method.name).then_some(call)
+/// Whether a field has the name of a field that its class inherits. HVD deletes such fields.
+pub fn hides_inherited_field(field: FieldRef) -> bool {
+    field.class.ancestors().field(field.name()).is_some_and(|inherited| !inherited.is_private)
 }
 
-fn delete_field(maker: &mut Maker, field: &Field) {
-    let listed: Vec<Node> = field
-        .declaration
-        .children()
-        .into_iter()
-        .filter(|it| it.kind() == "variable_declarator")
-        .collect();
-    let range = match listed.iter().position(|it| it.text_of("name") == field.variable.name) {
-        Some(0) if listed.len() > 1 => listed[0].range().start..listed[1].range().start,
-        Some(at @ 1..) => listed[at - 1].range().end..listed[at].range().end,
-        _ => {
-            maker.delete("HVD", field.declaration);
-            return;
-        }
-    };
-    maker.edit("HVD", vec![(range, String::new())]);
-}
-
-/// Could any code of a class mean a field of this name, and not a method or a variable of its own?
-fn names_field(outline: &Outline, class: usize, name: &str) -> bool {
-    let own = &outline.classes[class];
-    own.node
-        .descendants()
-        .into_iter()
-        .filter(|it| it.kind() == "identifier" && it.text() == name)
-        .any(|node| {
-            let at = node.range().start;
-            match node.role() {
-                ("method_invocation" | "method_declaration", "name") => false,
-                ("field_access", "") => true,
-                _ => !outline
-                    .methods
-                    .iter()
-                    .any(|it| it.file == own.file && it.variable(name, at).is_some()),
-            }
-        })
-}
-
-pub fn of_class(maker: &mut Maker, class: usize) {
-    let (outline, own) = (maker.outline, &maker.outline.classes[class]);
-    let inherited = |name: &str| {
-        outline.field(outline.ancestors(class), name).filter(|&at| !outline.fields[at].is_private)
-    };
-    for field in own.fields.iter().map(|&at| &outline.fields[at]) {
-        let name = field.variable.name;
-        if inherited(name).is_some()
-            && (outline.is_java() || (field.is_static && !name.starts_with("__")))
-        {
-            delete_field(maker, field);
-            maker.redeclares(class, name, false);
-        }
+/// Whether a node of a method is an upward call.
+pub fn is_upward_call(method: MethodRef, statement: Node) -> bool {
+    if !statement.is("expression_statement") {
+        return false;
     }
-    let Some(body) = own.node.field("body").filter(|_| own.node.kind() == "class_declaration")
-    else {
+    let syntax = method.frontend().syntax;
+    let Some(call) = statement.first_child().and_then(|child| syntax.invocation(child)) else {
+        return false;
+    };
+    call.name.text() == method.name()
+        && (method.calls_super(&call) || method.explicit_ancestor(&call).is_some())
+}
+
+/// OMD: deletes a method that overrides a method with code. `is_marked` says that the language has
+/// a sign of this, which is relied on if no overridden method is found in the project.
+pub fn delete_override(mutator: &mut Mutator, method: MethodRef, is_marked: bool) {
+    let Some(class) = method.class else { return };
+    if !method.has_body() || !(method.is(MemberKind::Method) || method.is_constructor()) {
         return;
+    }
+
+    let calls_inherited = || {
+        let mut calls = method.invocations();
+        calls.any(|call| method.calls_super(&call) && call.name.text() == method.name())
     };
-    for &at in
-        outline.ancestors(class).iter().flat_map(|&ancestor| &outline.classes[ancestor].fields)
-    {
-        let (field, name) = (&outline.fields[at], outline.fields[at].variable.name);
-        if field.is_private || field.is_static || outline.field(&own.lineage, name) != Some(at) {
-            continue;
-        }
-        let access =
-            ["public ", "protected "].into_iter().find(|word| has(field.declaration, word.trim()));
-        let separator =
-            body.children().first().map_or(" ".to_owned(), |&first| maker.separator(first));
-        let declaration = format!(
-            "{separator}{}{} {name};",
-            access.unwrap_or_default(),
-            field.declaration.text_of("type")
-        );
-        let start = body.range().start + 1;
-        maker.edit("HVI", vec![(start..start, declaration)]);
-        let mut family = (0..outline.classes.len()).filter(|&other| outline.is_a(other, class));
-        let is_named = family.any(|other| names_field(outline, other, name));
-        let mut accesses = outline.units.iter().flat_map(|unit| {
-            let (source, access) = (&unit.text.source, format!(".{name}"));
-            let goes_on = |at: usize| {
-                source[at..].starts_with(|c: char| c.is_alphanumeric() || "_(".contains(c))
-            };
-            let found = source.match_indices(&access).filter(|(at, _)| !goes_on(at + access.len()));
-            found.map(|(at, _)| &source[..at]).collect::<Vec<_>>()
-        });
-        maker.redeclares(
-            class,
-            name,
-            !is_named
-                && access != Some("public ")
-                && accesses.all(|before| before.ends_with("this")),
-        );
+    let overrides_code = match method.overridden() {
+        Some(overridden) => overridden.has_body(),
+        None => is_marked || calls_inherited(),
+    };
+    if overrides_code {
+        mutator.delete("OMD", method.node()).redeclares(class, method.name());
     }
 }
 
-fn move_upward_call(maker: &mut Maker, method: &Method) {
+/// OMM: moves a method's upward call to the start of the method, and to its end.
+pub fn move_upward_call(mutator: &mut Mutator, method: MethodRef) {
+    if method.class.is_none() {
+        return;
+    }
+    // The call must stay before a final `return` or throw, or it would never run.
     let mut statements = method.statements();
-    statements
-        .pop_if(|last| among("return_statement raise_statement throw_statement", last.kind()));
-    let Some(at) =
-        statements.iter().position(|&it| upward_call(maker.outline, method, it).is_some())
-    else {
+    statements.pop_if(|last| last.is("return_statement") || last.is(mutator.frontend.kinds.throw));
+    let Some(position) = statements.iter().position(|&node| is_upward_call(method, node)) else {
         return;
     };
-    let (call, separator, last) =
-        (statements[at], maker.separator(statements[at]), statements[statements.len() - 1]);
-    if at > 0 {
-        let (start, gap) =
-            (statements[0].range().start, statements[at - 1].range().end..call.range().end);
-        maker.edit(
-            "OMM",
-            vec![(start..start, format!("{}{separator}", call.text())), (gap, String::new())],
-        );
+    let call = statements[position];
+    let separator = mutator.separator(call);
+
+    let earlier = &statements[..position];
+    if let (Some(first), Some(previous)) = (earlier.first(), earlier.last()) {
+        let edits = vec![
+            Edit::insert(first.start(), format!("{}{separator}", call.text())),
+            Edit::delete(previous.end()..call.end()),
+        ];
+        mutator.edit("OMM", edits);
     }
-    if call != last {
-        let (end, gap) = (last.range().end, call.range().start..statements[at + 1].range().start);
-        maker.edit(
-            "OMM",
-            vec![(gap, String::new()), (end..end, format!("{separator}{}", call.text()))],
-        );
+
+    let later = &statements[position + 1..];
+    if let (Some(next), Some(last)) = (later.first(), later.last()) {
+        let edits = vec![
+            Edit::delete(call.start()..next.start()),
+            Edit::insert(last.end(), format!("{separator}{}", call.text())),
+        ];
+        mutator.edit("OMM", edits);
     }
 }
 
-/// Has a class call a copy of one of its methods, which no subclass overrides.
-fn rename(maker: &mut Maker, at: usize, class: usize) -> Option<()> {
-    let (outline, method) = (maker.outline, &maker.outline.methods[at]);
-    outline
-        .namesakes
-        .get(method.name)?
-        .iter()
-        .find(|&&other| outline.overridden(other) == Some(at))?;
-    let (name, mut edits) = (format!("{}_renamed", method.name), Vec::new());
-    for (_, caller) in outline.methods_of(class).filter(|(other, _)| *other != at) {
-        let calls = caller
-            .body
-            .map(Node::descendants)
-            .unwrap_or_default()
-            .into_iter()
-            .filter_map(Invocation::of);
-        let is_meant = |call: &Invocation| {
-            call.is_on_this(caller)
-                && outline.callees(&[class], call.name.text(), call.arguments.len()).contains(&at)
-        };
-        edits.extend(calls.filter(is_meant).map(|call| (call.name.range(), name.clone())));
-    }
-    edits.first()?;
-    let (source, whole) = (&outline.units[method.file].text.source, method.node.range());
-    let old = method.node.field("definition").unwrap_or(method.node).field("name")?.range();
-    let start = method.node.part("modifiers").map_or(whole.start, |it| it.range().end);
-    let (before, after) = (source[start..old.start].trim_start(), &source[old.end..whole.end]);
-    let copy = format!(
-        "{}{}{before}{name}{after}",
-        maker.separator(method.node),
-        if outline.is_java() { "private " } else { "" }
-    );
-    edits.push((whole.end..whole.end, copy));
-    maker.edit("OMR", edits);
-    Some(())
-}
-
-pub fn of_method(maker: &mut Maker, at: usize) {
-    let (outline, method) = (maker.outline, &maker.outline.methods[at]);
-    let (Some(class), Some(body)) = (method.class, method.body) else { return };
-    let is_marked = method
-        .node
-        .part("modifiers")
-        .is_some_and(|it| words(it.text()).any(|word| word == "Override"));
-    let calls_up = || {
-        body.descendants()
-            .into_iter()
-            .filter_map(Invocation::of)
-            .any(|call| call.is_on_super() && call.name.text() == method.name)
-    };
-    let is_of_object = outline.is_java() && among("equals hashCode toString", method.name);
-    let overrides = outline.overridden(at).map_or_else(
-        || is_marked || is_of_object || calls_up(),
-        |it| outline.methods[it].body.is_some(),
-    );
-    if overrides && matches!(method.role, Role::Method | Role::Constructor) {
-        maker.delete("OMD", method.node);
-        maker.redeclares(class, method.name, false);
-    }
-    move_upward_call(maker, method);
-    if method.role == Role::Method {
-        rename(maker, at, class);
-    }
-}
-
-pub fn visit(maker: &mut Maker, method: &Method, node: Node) {
-    let (outline, Some(class)) = (maker.outline, method.class) else { return };
-    let is_chained =
-        node.kind() == "explicit_constructor_invocation" && node.text_of("constructor") == "super";
-    if (is_chained && !node.children_of("arguments").is_empty())
-        || (method.role == Role::Constructor && upward_call(outline, method, node).is_some())
-    {
-        maker.delete("PCD", node);
-    }
-    let Some(object) =
-        node.field("object").filter(|it| it.kind() == "super" || it.text_of("function") == "super")
-    else {
+/// OMR: has a class call a renamed copy of a method that a subclass overrides, so that its calls no
+/// longer reach the override. `copy_head` gives the text that comes before the copy's name.
+pub fn rename_overridden<'h>(
+    mutator: &mut Mutator<'h>,
+    method: MethodRef<'h>,
+    copy_head: fn(MethodRef) -> String,
+) {
+    let Some(class) = method.class else { return };
+    if !method.has_body() || !method.is(MemberKind::Method) {
         return;
-    };
-    let name = ["name", "field", "attribute"].map(|field| node.text_of(field)).concat();
-    let is_own = match node.kind() {
-        "field_access" => outline.field(&[class], &name).is_some(),
-        _ => outline
-            .methods_of(class)
-            .any(|(_, own)| own.name == name && own.role != Role::Constructor),
-    };
-    if is_own && !method.this.is_empty() {
-        maker.replace("SKR", object, method.this);
+    }
+    let namesakes = mutator.index.methods_named(method.name());
+    if !namesakes.iter().any(|namesake| namesake.overridden() == Some(method)) {
+        return;
+    }
+
+    let new_name = format!("{}_renamed", method.name());
+    let mut edits = Vec::new();
+    for caller in class.methods().filter(|&caller| caller != method) {
+        for call in caller.invocations().filter(|call| caller.calls_self(call)) {
+            let callees =
+                class.lineage().callees(Some(class), call.name.text(), call.arguments.len());
+            if callees.contains(&method) {
+                edits.push(Edit::replace(call.name.range(), &new_name));
+            }
+        }
+    }
+    if edits.is_empty() {
+        return;
+    }
+
+    let separator = mutator.separator(method.node());
+    let tail = &mutator.source[method.name_node().end()..method.span.end];
+    let copy = format!("{separator}{}{new_name}{tail}", copy_head(method));
+    edits.push(Edit::insert(method.span.end, copy));
+    mutator.edit("OMR", edits);
+}
+
+/// The text of a method before its name. With this, a copy is declared just as the original is.
+pub fn text_before_name(method: MethodRef) -> String {
+    method.name_node().text_before()[method.span.start..].to_owned()
+}
+
+/// SKR: puts the object in the place of `super`, if `node` takes a member from that and the class
+/// itself has a method of the name. `name_field` is the field of the node that holds the name.
+pub fn remove_super(mutator: &mut Mutator, method: MethodRef, node: Node, name_field: &str) {
+    let Some(class) = method.class else { return };
+    let Some(object) = node.field("object") else { return };
+    if !mutator.frontend.syntax.is_super(object) || method.self_name().is_empty() {
+        return;
+    }
+    let name = node.text_of(name_field);
+    if class.methods().any(|sibling| sibling.name() == name && !sibling.is_constructor()) {
+        mutator.replace("SKR", object, method.self_name());
     }
 }

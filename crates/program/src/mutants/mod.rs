@@ -1,22 +1,29 @@
-//! Small changes to source that a good suite notices.
+//! Mutants: small changes to source that a good suite notices.
 //!
-//! The class-level operators are those of Ma, Kwon and Offutt, *Inter-class mutation operators for Java*. Types are
-//! known only roughly here, so some mutants do not compile, and the caller leaves those out.
+//! An *operator* is a kind of change, and has a name of three letters. The class-level operators
+//! are those of Ma, Kwon and Offutt, *Inter-class mutation operators for Java*. The modules here
+//! hold the operators that several languages share. Each language's [`MutationRules`] say where
+//! those apply, and add the operators that only it has.
+//!
+//! Types are known only roughly, so some mutants do not compile, and the caller leaves those out.
 
-mod calls;
-mod inheritance;
-mod members;
-mod objects;
-mod statements;
-mod types;
+pub mod calls;
+pub mod copies;
+pub mod creation;
+pub mod fields;
+pub mod inheritance;
+mod mutator;
+pub mod statements;
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::outline::{Edit, Extent, Outline, Text, edited};
-use crate::tree::{Node, words};
+use crate::extent::{Extent, Text};
+use crate::hierarchy::{ClassRef, ExtentIndex};
+use crate::names::words;
+pub use mutator::{MAX_ALTERNATIVES, MutationRules, Mutator};
 
 /// The name of each operator, and what it does.
 pub const OPERATORS: [(&str, &str); 32] = [
@@ -54,181 +61,110 @@ pub const OPERATORS: [(&str, &str); 32] = [
     ("SDL", "statement deleted"),
 ];
 
+/// A replacement for one range of one file.
 #[derive(Clone, Debug)]
 pub struct Mutant {
-    /// It stays the same while the file's name, the member's name and the changed lines do.
+    /// The name that users keep in `equivalent-mutants.txt`. It stays the same while the file's
+    /// name, the member's name and the changed lines do.
     pub id: String,
     pub operator: &'static str,
     /// A position in [`Extent::texts`].
     pub file: usize,
-    /// The method or class that it is in, if any.
+    /// The method or class that the mutant is in. It is empty outside both.
     pub member: String,
     pub range: Range<usize>,
     pub replacement: String,
-    /// The names whose declarations it changes.
-    declares: Vec<String>,
-    /// Nothing in the project can tell it from the original.
+    /// The names whose declarations the mutant changes, where other files compile against those.
+    redeclared: Vec<String>,
+    /// Whether nothing in the project can tell the mutant from the original.
     pub is_idle: bool,
 }
 
 impl Mutant {
+    /// What the mutant's operator does.
     pub fn description(&self) -> &'static str {
-        OPERATORS
-            .iter()
-            .find(|(name, _)| *name == self.operator)
-            .map_or("", |(_, description)| description)
+        let operator = OPERATORS.iter().find(|(name, _)| *name == self.operator);
+        operator.map_or("", |(_, description)| description)
     }
 
+    /// The whole source of the mutant's file, with the change made.
     pub fn source(&self, text: &Text) -> String {
-        [&text.source[..self.range.start], &self.replacement, &text.source[self.range.end..]]
-            .concat()
+        let Range { start, end } = self.range;
+        [&text.source[..start], &self.replacement, &text.source[end..]].concat()
     }
 
-    /// The other files that have to be compiled again. `None` if it changes nothing that other code compiles against.
+    /// The other files that have to be compiled again. `None` if the mutant changes nothing that
+    /// other code compiles against.
     pub fn dependents<'e>(&self, extent: &'e Extent) -> Option<Vec<&'e Text>> {
-        let others = extent
-            .texts
-            .iter()
-            .enumerate()
-            .filter(|(file, _)| *file != self.file)
-            .map(|(_, text)| text);
-        let depends = |text: &&Text| {
-            words(&text.source).any(|word| self.declares.iter().any(|name| name == word))
-        };
-        (!self.declares.is_empty()).then(|| others.filter(depends).collect())
-    }
-}
-
-/// Gathers the mutants of one file.
-struct Maker<'o, 'a> {
-    outline: &'o Outline<'a>,
-    file: usize,
-    found: Vec<Mutant>,
-}
-
-impl Maker<'_, '_> {
-    fn edit(&mut self, operator: &'static str, edits: Vec<Edit>) -> &mut Mutant {
-        let start = edits.iter().map(|(range, _)| range.start).min().unwrap_or(0);
-        let range = start..edits.iter().map(|(range, _)| range.end).max().unwrap_or(0);
-        let replacement = edited(&self.outline.units[self.file].text.source, range.clone(), edits);
-        let (id, member, declares) = Default::default();
-        self.found.push_mut(Mutant {
-            id,
-            operator,
-            file: self.file,
-            member,
-            range,
-            replacement,
-            declares,
-            is_idle: false,
-        })
-    }
-
-    fn replace(
-        &mut self,
-        operator: &'static str,
-        node: Node,
-        text: impl Into<String>,
-    ) -> &mut Mutant {
-        self.edit(operator, vec![(node.range(), text.into())])
-    }
-
-    /// Deletes a statement or a member.
-    fn delete(&mut self, operator: &'static str, node: Node) -> &mut Mutant {
-        let is_listed =
-            node.parent().is_some_and(|it| it.kind() == "block" || it.kind().contains("_body"));
-        self.replace(
-            operator,
-            node,
-            if !self.outline.is_java() {
-                "pass"
-            } else if is_listed {
-                ""
-            } else {
-                "{}"
-            },
-        )
-    }
-
-    /// Notes that the last mutant changes the declaration of a member.
-    fn redeclares(&mut self, class: usize, member: &str, is_idle: bool) {
-        if let Some(last) = self.found.last_mut().filter(|_| self.outline.is_java()) {
-            (last.declares, last.is_idle) =
-                (vec![self.outline.short_name(class).into(), member.into()], is_idle);
+        if self.redeclared.is_empty() {
+            return None;
         }
-    }
+        let is_redeclared = |word: &str| self.redeclared.iter().any(|name| name == word);
 
-    /// What separates two statements or members that are laid out as this one is.
-    fn separator(&self, node: Node) -> String {
-        let end =
-            if self.outline.units[self.file].text.source.contains("\r\n") { "\r\n" } else { "\n" };
-        let inline = if self.outline.is_java() { " " } else { "; " };
-        node.indentation().map_or(inline.to_owned(), |indentation| format!("{end}{indentation}"))
-    }
-
-    fn make(&mut self) {
-        let (outline, file) = (self.outline, self.file);
-        for class in (0..outline.classes.len()).filter(|&class| outline.classes[class].file == file)
-        {
-            inheritance::of_class(self, class);
-            members::of_class(self, class);
-        }
-        for (at, method) in
-            outline.methods.iter().enumerate().filter(|(_, method)| method.file == file)
-        {
-            inheritance::of_method(self, at);
-            members::of_method(self, at);
-            types::of_parameters(self, at);
-            calls::of_overload(self, at);
-            for node in method.body.map(statements::mutable).unwrap_or_default() {
-                for visit in
-                    [inheritance::visit, members::visit, types::visit, calls::visit, objects::visit]
-                {
-                    visit(self, method, node);
-                }
+        let mut dependents = Vec::new();
+        for (file, text) in extent.texts.iter().enumerate() {
+            if file != self.file && words(&text.source).any(is_redeclared) {
+                dependents.push(text);
             }
         }
-        statements::mutable(outline.units[file].root)
-            .into_iter()
-            .for_each(|node| statements::visit(self, node));
+        Some(dependents)
+    }
+
+    /// Notes that the mutant changes the declaration of a member.
+    pub(crate) fn redeclares(&mut self, class: ClassRef, member: &str) -> &mut Mutant {
+        if class.frontend().objects.members_are_declared {
+            self.redeclared = vec![class.short_name().into(), member.into()];
+        }
+        self
+    }
+
+    /// Hashes what identifies the mutant: its file, member and operator, and the lines that it
+    /// changes. White space is left out, so that the identifier outlasts a new layout.
+    fn identity_hash(&self, text: &Text) -> u64 {
+        let source = &text.source;
+        let Range { start, end } = self.range;
+        let lines_start = source[..start].rfind('\n').map_or(0, |newline| newline + 1);
+        let lines_end = source[end..].find('\n').map_or(source.len(), |newline| end + newline);
+
+        let parts = [
+            &text.label,
+            &self.member,
+            self.operator,
+            &source[lines_start..start],
+            &self.replacement,
+            &source[start..lines_end],
+        ];
+        let without_space: String = parts.join("\0").split_whitespace().collect();
+        xxh3_64(without_space.as_bytes())
     }
 }
 
-/// In the order of the source. A change that two operators make is the first's.
-pub(crate) fn all(outline: &Outline, operators: &[&str]) -> Vec<Mutant> {
+/// The mutants that some operators make of the subject, in the order of the source.
+pub(crate) fn all(index: &ExtentIndex, operators: &[&str]) -> Vec<Mutant> {
     let mut all = Vec::new();
-    for (file, unit) in outline.units.iter().enumerate().filter(|(_, unit)| unit.text.is_subject())
-    {
-        let (mut maker, text) = (Maker { outline, file, found: Vec::new() }, unit.text);
-        maker.make();
-        let (mut found, mut seen, mut alike) =
-            (maker.found, HashSet::new(), HashMap::<u64, u64>::new());
-        found.retain(|own| {
-            operators.contains(&own.operator)
-                && text.is_wanted(own.range.start)
-                && text.source[own.range.clone()] != own.replacement
-                && seen.insert((own.range.clone(), own.replacement.clone()))
+    for (file, text) in index.subject_texts() {
+        let mut mutants = Mutator::mutate_file(index, file);
+
+        // If two operators make the same change, it belongs to the first.
+        let mut seen = HashSet::new();
+        mutants.retain(|mutant| {
+            operators.contains(&mutant.operator)
+                && text.is_subject_at(mutant.range.start)
+                && text.source[mutant.range.clone()] != mutant.replacement
+                && seen.insert((mutant.range.clone(), mutant.replacement.clone()))
         });
-        found.sort_by_key(|own| own.range.start);
-        for own in &mut found {
-            own.member = outline.member_at(file, own.range.start);
-            let start = text.source[..own.range.start].rfind('\n').map_or(0, |at| at + 1);
-            let end = text.source[own.range.end..]
-                .find('\n')
-                .map_or(text.source.len(), |at| own.range.end + at);
-            let parts = [
-                &text.label,
-                &own.member,
-                own.operator,
-                &text.source[start..own.range.start],
-                &own.replacement,
-                &text.source[own.range.start..end],
-            ];
-            let hash = xxh3_64(parts.join("\0").split_whitespace().collect::<String>().as_bytes());
-            let earlier = alike.entry(hash).and_modify(|count| *count += 1).or_default();
-            own.id = format!("{:08x}", hash.wrapping_add(*earlier) as u32);
+        mutants.sort_by_key(|mutant| mutant.range.start);
+
+        // The same change to equal lines of one member has the same hash, so those are counted.
+        let mut repeats = HashMap::<u64, u64>::new();
+        for mutant in &mut mutants {
+            mutant.member = index.member_name_at(file, mutant.range.start);
+            let hash = mutant.identity_hash(text);
+            let earlier_count = repeats.entry(hash).or_default();
+            mutant.id = format!("{:08x}", hash.wrapping_add(*earlier_count) as u32);
+            *earlier_count += 1;
         }
-        all.append(&mut found);
+        all.append(&mut mutants);
     }
     all
 }

@@ -1,221 +1,209 @@
-//! Reads the body of a Python class, and adds the members that well-known decorators generate.
+//! Reads a Python class into the model, with the members that well-known decorators generate.
 
-use super::body::{Reader, mangle};
-use crate::forwarding;
-use crate::model::{Access, Base, Class, Forwarding, Kind, Member, Parameter, Receiver};
-use crate::tree::{Node, among, last_name};
+use super::syntax::{Decorators, definition, is_mangled};
+use super::{Python, function};
+use crate::frontend::Syntax;
+use crate::model::forwarding::Forwarding;
+use crate::model::{
+    Base, Class, Declaration, FieldDeclaration, Member, MemberKind, Receiver, UseKind, Variable,
+};
+use crate::names::{bare_type, last_name};
+use crate::tree::Node;
 
-/// Decorators that neither call other members nor keep the function for others to call.
-pub const PLAIN_DECORATORS: &str = "property cached_property setter getter deleter staticmethod classmethod \
-    abstractmethod override final overload cache lru_cache contextmanager asynccontextmanager";
-const ORDER: &str = "__lt__ __le__ __gt__ __ge__";
+const ORDERING_METHODS: &str = "__lt__ __le__ __gt__ __ge__";
+const DATACLASS_METHODS: &str = "__eq__ __repr__ __hash__";
 
-/// The names of a definition's decorators, without their arguments.
-pub fn decorators(node: Node<'_>) -> Vec<&str> {
-    let decorators = node.children().into_iter().filter(|it| it.kind() == "decorator");
-    decorators
-        .filter_map(|it| it.children().pop())
-        .map(|it| it.field("function").unwrap_or(it).text())
-        .collect()
+/// Adds the class that a statement defines to `classes`, and then the classes that are nested in
+/// it. `prefix` is the dotted name of the enclosing class with a final dot, or is empty.
+pub fn read(statement: Node, prefix: &str, classes: &mut Vec<Class>) {
+    let node = definition(statement);
+    let mut class = Class::new(statement, format!("{prefix}{}", node.text_of("name")));
+    let mut nested = Vec::new();
+
+    for argument in node.children_of("superclasses") {
+        read_base(argument, &mut class);
+    }
+    for inner in node.children_of("body") {
+        read_statement(inner, &mut class, &mut nested);
+    }
+    apply_decorators(statement, &mut class);
+    if class.has_member("__init_subclass__") {
+        class.doubt = Some("has `__init_subclass__`".into());
+    }
+
+    classes.push(class);
+    classes.append(&mut nested);
 }
 
-pub fn read(statement: Node, outer: &str, classes: &mut Vec<Class>) {
-    let node = statement.field("definition").unwrap_or(statement);
-    let mut class = Class { name: format!("{outer}{}", node.text_of("name")), ..Class::default() };
-    for base in node.children_of("superclasses") {
-        if base.kind() != "keyword_argument" {
-            let name = if base.kind() == "subscript" { base.text_of("value") } else { base.text() };
-            class.bases.push(Base { name: name.into(), interface: false });
-        } else if last_name(base.text_of("value")) != "ABCMeta" {
-            class.doubt = Some(format!("is declared with `{}`", base.text()));
+/// Reads one of the arguments after the name of a class.
+fn read_base(argument: Node, class: &mut Class) {
+    if argument.is("keyword_argument") {
+        // Any other metaclass, or an option for a parent, can do anything to the class.
+        if last_name(argument.text_of("value")) != "ABCMeta" {
+            class.doubt = Some(format!("is declared with `{}`", argument.text()));
+        }
+        return;
+    }
+
+    let name = if argument.is("subscript") { argument.text_of("value") } else { argument.text() };
+    class.bases.push(Base { name: name.into(), is_interface: false });
+    if last_name(bare_type(argument.text())) == "Protocol" {
+        class.is_structural = true;
+        class.is_declared_abstract = true;
+    }
+}
+
+/// Reads a statement of a class's body, or a part of such a statement.
+fn read_statement(statement: Node, class: &mut Class, nested: &mut Vec<Class>) {
+    let node = definition(statement);
+    match node.kind() {
+        "function_definition" => class.members.push(function::read_method(statement, &class.name)),
+        "class_definition" => {
+            class.members.push(Member::new(node, node.text_of("name"), MemberKind::Field));
+            read(statement, &format!("{}.", class.name), nested);
+        }
+        "assignment" | "augmented_assignment" => read_attributes(node, class),
+        _ => {
+            if node.is("call delete_statement for_statement import_statement import_from_statement")
+            {
+                class.doubt = Some("runs statements in its body".into());
+            }
+            for inner in node.children() {
+                read_statement(inner, class, nested);
+            }
         }
     }
-    for member in node.children_of("body") {
-        read_member(member, &mut class, classes);
+}
+
+/// Adds the members that an assignment in a class's body defines.
+fn read_attributes(assignment: Node, class: &mut Class) {
+    // In `a = b = value`, the second assignment is the right side of the first.
+    let mut targets = Vec::new();
+    let mut value = Some(assignment);
+    while let Some(link) = value.filter(|node| node.is("assignment augmented_assignment")) {
+        targets.extend(link.field("left").map(Node::descendants).unwrap_or_default());
+        value = link.field("right");
     }
-    for decorator in decorators(statement) {
+    targets.retain(|target| target.is("identifier") && target.text() != "__slots__");
+
+    let first_new = class.members.len();
+    for target in targets {
+        let name = Python.lookup_name(target.text(), &class.name);
+        let mut members = value.map(|value| methods_in(value, &name, class)).unwrap_or_default();
+        if members.is_empty() {
+            members.push(plain_attribute(assignment, &name));
+        }
+        class.members.extend(members);
+    }
+
+    // The statement is one declaration, however many members it gives rise to.
+    if assignment.is("assignment")
+        && let Some(first) = class.members.get_mut(first_new)
+    {
+        first.declaration = Declaration::Field(field_declaration(assignment));
+    }
+}
+
+fn plain_attribute(assignment: Node, name: &str) -> Member {
+    let mut member = Member::new(assignment, name, MemberKind::Field);
+    if name == "__init__" {
+        member.kind = MemberKind::Constructor;
+        member.body.mark_opaque("is defined elsewhere");
+    }
+    member
+}
+
+fn field_declaration(assignment: Node) -> FieldDeclaration {
+    let statement = assignment.parent().unwrap_or(assignment);
+    let name = assignment.text_of("left");
+    let value = assignment.field("right");
+    FieldDeclaration {
+        span: statement.span(),
+        variable: Variable::new(name, assignment.field("type"), value, statement.range()),
+        // A mere annotation puts nothing on the class.
+        is_static: value.is_some(),
+        is_private: is_mangled(name),
+        is_final: false,
+    }
+}
+
+/// The members called `name` that a class gets from an attribute whose value is a lambda, a call of
+/// `property`, or the name of a method. Any other value gives none.
+fn methods_in(value: Node, name: &str, class: &Class) -> Vec<Member> {
+    if value.is("lambda") {
+        return vec![function::read_code(value, name, &class.name)];
+    }
+    if value.is("identifier") {
+        return copies_of(value.text(), name, class);
+    }
+    if value.text_of("function") != "property" {
+        return Vec::new();
+    }
+
+    let mut accessors = Vec::new();
+    for (position, argument) in value.children_of("arguments").into_iter().enumerate() {
+        let is_getter = match argument.field("name") {
+            Some(keyword) => keyword.text() == "fget",
+            None => position == 0,
+        };
+        let kind = if is_getter { MemberKind::Getter } else { MemberKind::Setter };
+
+        let original = argument.field("value").unwrap_or(argument);
+        let mut members = copies_of(original.text(), name, class);
+        if members.is_empty() {
+            members.push(function::read_code(argument, name, &class.name));
+        }
+        accessors.extend(members.into_iter().map(|member| Member { kind, ..member }));
+    }
+    accessors
+}
+
+/// Copies, under a new name, of the methods called `original` that a class has so far.
+fn copies_of(original: &str, new_name: &str, class: &Class) -> Vec<Member> {
+    let original = Python.lookup_name(original, &class.name);
+    let copy = |member: &Member| Member {
+        name: new_name.into(),
+        declaration: Declaration::Implied,
+        ..member.clone()
+    };
+    let members = class.members.iter();
+    members.filter(|member| member.name == original && member.is_callable()).map(copy).collect()
+}
+
+fn apply_decorators(statement: Node, class: &mut Class) {
+    for decorator in Decorators::of(statement).0 {
         match last_name(decorator) {
-            "dataclass" => dataclass(statement, &mut class),
-            "total_ordering" => generate(statement, ORDER, &mut class),
+            "dataclass" => apply_dataclass(statement, class),
+            "total_ordering" => generate_methods(statement, ORDERING_METHODS, class),
             "final" | "runtime_checkable" | "unique" => {}
             _ => class.doubt = Some(format!("has the decorator `{decorator}`")),
         }
     }
-    if class.members.iter().any(|member| member.name == "__init_subclass__") {
-        class.doubt = Some("has `__init_subclass__`".into());
-    }
-    classes.push(class);
 }
 
-fn read_member(statement: Node, class: &mut Class, classes: &mut Vec<Class>) {
-    let node = statement.field("definition").unwrap_or(statement);
-    match node.kind() {
-        "function_definition" => {
-            class.members.push(function(statement, node.text_of("name"), &class.name))
-        }
-        "class_definition" => {
-            class.members.push(Member::at(node, node.text_of("name"), Kind::Field));
-            read(statement, &format!("{}.", class.name), classes);
-        }
-        "assignment" | "augmented_assignment" => attribute(node, class),
-        "call"
-        | "delete_statement"
-        | "for_statement"
-        | "import_statement"
-        | "import_from_statement" => {
-            class.doubt = Some("runs statements in its body".into());
-        }
-        _ => node.children().into_iter().for_each(|inner| read_member(inner, class, classes)),
-    }
-}
-
-fn attribute(node: Node, class: &mut Class) {
-    let mut targets = Vec::new();
-    let mut value = Some(node);
-    while let Some(assignment) = value.filter(|it| it.kind().ends_with("assignment")) {
-        targets.extend(assignment.field("left").map(Node::descendants).unwrap_or_default());
-        value = assignment.field("right");
-    }
-    for target in
-        targets.into_iter().filter(|it| it.kind() == "identifier" && it.text() != "__slots__")
-    {
-        let name = mangle(target.text(), &class.name);
-        let copies = |of: Node, kind: Option<Kind>| -> Vec<Member> {
-            let of = mangle(of.field("value").unwrap_or(of).text(), &class.name);
-            let originals = class.members.iter().filter(|it| it.name == of && it.is_code());
-            originals
-                .map(|it| Member {
-                    name: name.clone(),
-                    kind: kind.unwrap_or(it.kind),
-                    ..it.clone()
-                })
-                .collect()
-        };
-        let mut members = match value {
-            Some(value) if value.kind() == "lambda" => vec![function(value, &name, &class.name)],
-            Some(value) if value.text_of("function") == "property" => {
-                let mut accessors = Vec::new();
-                for (position, argument) in value.children_of("arguments").into_iter().enumerate() {
-                    let gets = argument
-                        .field("name")
-                        .map_or(position == 0, |keyword| keyword.text() == "fget");
-                    let kind = if gets { Kind::Getter } else { Kind::Setter };
-                    let mut found = copies(argument, Some(kind));
-                    if found.is_empty() {
-                        found.push(Member { kind, ..function(argument, &name, &class.name) });
-                    }
-                    accessors.extend(found);
-                }
-                accessors
-            }
-            Some(value) if value.kind() == "identifier" => copies(value, None),
-            _ => Vec::new(),
-        };
-        if members.is_empty() {
-            let mut field = Member::at(node, &name, Kind::Field);
-            if name == "__init__" {
-                field.kind = Kind::Constructor;
-                field.body.give_up("is defined elsewhere");
-            }
-            members.push(field);
-        }
-        class.members.extend(members);
-    }
-}
-
-fn function(statement: Node, name: &str, class: &str) -> Member {
-    let node = statement.field("definition").unwrap_or(statement);
-    let mut member = Member::at(statement, &mangle(name, class), Kind::Method);
-    let decorators = decorators(statement);
-    let has = |names: &str| decorators.iter().any(|it| among(names, last_name(it)));
-    member.is_abstract = has("abstractmethod");
-    member.kind = match name {
-        "__init__" => Kind::Constructor,
-        "__new__" => Kind::Initialiser,
-        _ if has("property cached_property getter") => Kind::Getter,
-        _ if has("setter deleter") => Kind::Setter,
-        _ => Kind::Method,
-    };
-    // `@Base.size.setter` replaces one half of a property, and inherits the other.
-    if let Some(half) = decorators.iter().find(|it| it.matches('.').count() > 1) {
-        member.signature = last_name(half).into();
-    }
-    member.parameters = node.children_of("parameters").into_iter().filter_map(parameter).collect();
-    let receives =
-        !has("staticmethod") && member.parameters.first().is_some_and(|first| !first.variadic);
-    let this = if receives { member.parameters.remove(0).name } else { String::new() };
-    let mut reader = Reader::new(&this, has("classmethod"), class);
-    if !receives && !has("staticmethod") || name == "__new__" {
-        reader.body.escape();
-    }
-    if let Some(other) = decorators.iter().find(|it| !among(PLAIN_DECORATORS, last_name(it))) {
-        reader.body.give_up(format!("has the decorator `{other}`"));
-    }
-    let mut statements = if node.kind() == "lambda" {
-        node.field("body").into_iter().collect()
-    } else {
-        node.children_of("body")
-    };
-    statements.retain(|it| {
-        it.kind() != "expression_statement" || it.children().iter().any(|it| it.literal().is_none())
-    });
-    for (index, statement) in statements.iter().enumerate() {
-        match inherited_constructor(*statement, &this) {
-            Some((to, arguments)) if member.kind == Kind::Constructor => {
-                member.forwarding =
-                    forwarding::read(&member.parameters, &statements, index, to, &arguments);
-                arguments.into_iter().for_each(|argument| reader.visit(argument));
-            }
-            _ => reader.visit(*statement),
-        }
-    }
-    if name == "__iter__" && reader.returns_itself {
-        reader.body.add(Receiver::This, "__next__", Access::Call(None));
-    }
-    Member { body: reader.body, ..member }
-}
-
-fn parameter(node: Node) -> Option<Parameter> {
-    let name = node.descendants().into_iter().find(|it| it.kind() == "identifier")?.text().into();
-    let default = node.field("value").map(|value| value.text().into());
-    Some(Parameter { name, default, variadic: node.text().starts_with('*') })
-}
-
-fn inherited_constructor<'a>(statement: Node<'a>, this: &str) -> Option<(Receiver, Vec<Node<'a>>)> {
-    let call = statement.children().pop().filter(|_| statement.kind() == "expression_statement")?;
-    let object = call
-        .field("function")
-        .filter(|it| it.text_of("attribute") == "__init__")?
-        .field("object")?;
-    let mut arguments = call.children_of("arguments");
-    if object.text_of("function") == "super" {
-        return Some((Receiver::Super, arguments));
-    }
-    (arguments.first()?.text() == this)
-        .then(|| (Receiver::Class(object.text().into()), arguments.split_off(1)))
-}
-
-fn dataclass(node: Node, class: &mut Class) {
-    if !class.members.iter().any(|member| member.kind == Kind::Constructor) {
-        let mut constructor = Member::at(node, "__init__", Kind::Constructor);
+fn apply_dataclass(statement: Node, class: &mut Class) {
+    if !class.has_constructor() {
+        let mut constructor = Member::new(statement, "__init__", MemberKind::Constructor);
         constructor.forwarding = Forwarding::Generated;
-        for field in class.members.iter().filter(|member| member.kind == Kind::Field) {
-            constructor.body.add(Receiver::This, &field.name, Access::Write);
+        for field in class.members.iter().filter(|member| member.kind == MemberKind::Field) {
+            constructor.body.add_use(Receiver::This, &field.name, UseKind::Write);
         }
-        constructor.body.add(Receiver::This, "__post_init__", Access::Call(None));
+        constructor.body.add_use(Receiver::This, "__post_init__", UseKind::Call(None));
         class.members.push(constructor);
     }
-    generate(node, "__eq__ __repr__ __hash__", class);
-    if node.part("decorator").is_some_and(|it| it.text().contains("order")) {
-        generate(node, ORDER, class);
+
+    generate_methods(statement, DATACLASS_METHODS, class);
+    if statement.part("decorator").is_some_and(|decorator| decorator.text().contains("order")) {
+        generate_methods(statement, ORDERING_METHODS, class);
     }
 }
 
-fn generate(node: Node, names: &str, class: &mut Class) {
+/// Adds each of some methods that the class does not define. Their code cannot be followed.
+fn generate_methods(statement: Node, names: &str, class: &mut Class) {
     for name in names.split(' ') {
-        if !class.members.iter().any(|member| member.name == name) {
-            let mut member = Member::at(node, name, Kind::Method);
-            member.body.give_up("is generated by a decorator");
+        if !class.has_member(name) {
+            let mut member = Member::new(statement, name, MemberKind::Method);
+            member.body.mark_opaque("is generated by a decorator");
             class.members.push(member);
         }
     }

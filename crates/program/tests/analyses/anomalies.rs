@@ -1,23 +1,25 @@
-//! Each anomaly, and the sound code that is nearest to it.
+//! Each anomaly, beside the sound code that is nearest to it.
 
+use pertinent_program::Coupling;
 use pertinent_program::Language::{self, Java, Python};
 
 use crate::Project;
 
-/// Each expected anomaly is its kind and its calls.
+/// Checks the anomalies in the source of two classes. Each expected anomaly is its kind, followed
+/// by the calls that would show it.
 #[track_caller]
 fn check(language: Language, parent: &str, child: &str, expected: &[&str]) {
     let (_project, codebase, extent) = Project::whole(language, &format!("{parent}\n{child}\n"));
-    let found = codebase
-        .analyze(&extent)
-        .0
-        .into_iter()
-        .map(|it| format!("{}: {}", it.kind, it.calls.join("; ")));
+    let (anomalies, _) = codebase.analyze(&extent);
+    let found =
+        anomalies.iter().map(|anomaly| format!("{}: {}", anomaly.kind, anomaly.calls.join("; ")));
     assert_eq!(Vec::from_iter(found), expected, "{child}");
 }
 
-const METER: &str = "class W { protected int v; protected String unit = \"m\"; W() { init(); } void init() {}
-    public void m(int i) { v = i; } public int n() { return v; } void name(String s) { unit = s; } String unit() { return unit; } }";
+const METER: &str = "class W { protected int v; protected String unit = \"m\"; W() { init(); } \
+    void init() {}
+    public void m(int i) { v = i; } public int n() { return v; } \
+    void name(String s) { unit = s; } String unit() { return unit; } }";
 
 const PYTHON_METER: &str =
     "class W:\n  def __init__(self): self.v = 0; self.init()\n  def init(self): pass
@@ -86,7 +88,8 @@ fn construction() {
     };
     java("int x; X(int a) { x = a; } void init() { v = x; }", &["construction: o = new X(a)"]);
     java(
-        "final List<String> l = new ArrayList<>(); void init() { help(); } void help() { l.add(unit); }",
+        "final List<String> l = new ArrayList<>(); void init() { help(); } \
+            void help() { l.add(unit); }",
         &["construction: o = new X()"],
     );
     java("final int x = 3; void init() { v = x; }", &[]);
@@ -95,7 +98,9 @@ fn construction() {
     java("List<String> l = new ArrayList<>(); void init() { if (l != null) l.clear(); }", &[]);
     let child = |first: &str, second: &str| {
         format!(
-            "class X(W):\n  def __init__(self): {first}; {second}\n  def init(self): self.v = self.x"
+            "class X(W):
+  def __init__(self): {first}; {second}
+  def init(self): self.v = self.x"
         )
     };
     check(
@@ -109,8 +114,13 @@ fn construction() {
 
 #[test]
 fn construction_of_a_dataclass() {
-    let parent = "@dataclass\nclass W:\n  a: int\n  b: list = field(default_factory=list)\n  k: ClassVar[int]
-  def __post_init__(self): self.v = self.rate()\n  def rate(self): return 1";
+    let parent = "@dataclass
+class W:
+  a: int
+  b: list = field(default_factory=list)
+  k: ClassVar[int]
+  def __post_init__(self): self.v = self.rate()
+  def rate(self): return 1";
     let python = |head: &str, body: &str, expected| {
         check(
             Python,
@@ -144,7 +154,8 @@ fn construction_of_a_dataclass() {
 
 #[test]
 fn visibility() {
-    let parent = "class W { private int v; void m() { v = 1; } int n() { return v; } } class Y extends X { void m() { super.m(); } }";
+    let parent = "class W { private int v; void m() { v = 1; } int n() { return v; } } \
+        class Y extends X { void m() { super.m(); } }";
     check(
         Java,
         parent,
@@ -153,7 +164,11 @@ fn visibility() {
     );
     check(Java, parent, "class X extends W { void m() { super.m(); } }", &[]);
     check(Java, parent, "class X extends W {}", &[]);
-    let parent = "class W:\n  def m(self): self.__v = 1\n  def n(self): return self.__v\nclass X(W):\n  def m(self): pass";
+    let parent = "class W:
+  def m(self): self.__v = 1
+  def n(self): return self.__v
+class X(W):
+  def m(self): pass";
     check(
         Python,
         parent,
@@ -163,15 +178,18 @@ fn visibility() {
     check(Python, parent, "class Y(X):\n  def m(self): W.m(self)", &[]);
 }
 
-const STACK: &str = "class Vector { List<Object> a; public void insert(Object o, int i) { a.add(i, o); } public Object removeAt(int i) { return a.remove(i); }
+const STACK: &str = "class Vector { List<Object> a; public void insert(Object o, \
+    int i) { a.add(i, o); } public Object removeAt(int i) { return a.remove(i); }
     public int size() { return a.size(); } }";
 
 #[test]
 fn type_use() {
     let client = |body: &str| {
         format!(
-            "class Stack extends Vector {{ void push(Object o) {{ insert(o, size()); }} Object pop() {{ return removeAt(size() - 1); }} }}
-            class U {{ void f(Stack s) {{ s.push(1); g(s); s.pop(); }} void g(Vector v) {{ {body} }} }}"
+            "class Stack extends Vector {{ void push(Object o) {{ insert(o, size()); }} \
+                Object pop() {{ return removeAt(size() - 1); }} }}
+            class U {{ void f(Stack s) {{ s.push(1); g(s); s.pop(); }} \
+                void g(Vector v) {{ {body} }} }}"
         )
     };
     check(
@@ -183,7 +201,8 @@ fn type_use() {
     check(Java, STACK, &client("v.size();"), &[]);
     let child = |more: &str| {
         format!(
-            "class Stack extends Vector {{ int top; void push(Object o) {{ a.add(o); top++; }} {more} }}"
+            "class Stack extends Vector {{ int top; void push(Object o) {{ a.add(o); top++; \
+                }} {more} }}"
         )
     };
     check(
@@ -194,7 +213,9 @@ fn type_use() {
     );
     check(Java, STACK, &child("int pushes() { return top; }"), &[]);
     let parent = "class V:\n  def __init__(self): self.a = []\n  def clear(self): self.a.clear()";
-    let child = "class S(V):\n  def push(self, x): self.a.append(x); self.top = len(self.a)\n  def peek(self): return self.a[self.top - 1]";
+    let child = "class S(V):
+  def push(self, x): self.a.append(x); self.top = len(self.a)
+  def peek(self): return self.a[self.top - 1]";
     check(Python, parent, child, &["type-use: o = S(); o.push(x); o.clear(); o.peek()"]);
     check(
         Python,
@@ -206,12 +227,15 @@ fn type_use() {
 
 #[test]
 fn a_coupling_has_the_methods_that_each_call_can_run() {
-    let source = "class W { int v, u; void m() { v = 1; } void l() { u = 1; } int n() { return v; } } class X extends W { void m() { v = 2; } }
-        class U { void f(W o) { o.m(); o.l(); o.n(); } void g(W o, W p) { o.m(); o = p; o.n(); } void h(W o) { if (b) o.m(); else o.n(); } }";
+    let source = "class W { int v, u; void m() { v = 1; } void l() { u = 1; } \
+        int n() { return v; } } class X extends W { void m() { v = 2; } }
+        class U { void f(W o) { o.m(); o.l(); o.n(); } \
+        void g(W o, W p) { o.m(); o = p; o.n(); } void h(W o) { if (b) o.m(); else o.n(); } }";
     let (_project, codebase, extent) = Project::whole(Java, source);
-    let couplings = codebase.analyze(&extent).1;
-    let shown = couplings.iter().map(|it| {
-        format!("{} {:?} {:?} {:?}", it.method, it.fields, it.calls[0].targets, it.calls[1].targets)
-    });
+    let (_, couplings) = codebase.analyze(&extent);
+    let shown =
+        couplings.iter().map(|Coupling { method, fields, calls: [first, second], .. }| {
+            format!("{method} {fields:?} {:?} {:?}", first.targets, second.targets)
+        });
     assert_eq!(Vec::from_iter(shown), [r#"U.f {"v"} {"W.m", "X.m"} {"W.n"}"#]);
 }

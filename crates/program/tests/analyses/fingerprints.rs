@@ -1,8 +1,11 @@
+//! Which edits to a project change the fingerprints of its calls, and which must not.
+
 use pertinent_program::Language::{self, Java, JavaScript, Python};
 
 use crate::Project;
 
-/// Each edit replaces some text of the project, and gives those of `methods` whose fingerprints then change.
+/// Makes each edit to the project by itself. An edit is the old text, the new text, and the methods
+/// whose fingerprints must then change. Lists of methods have spaces between them.
 #[track_caller]
 fn check(
     language: Language,
@@ -12,23 +15,55 @@ fn check(
     edits: &[(&str, &str, &str)],
 ) {
     let project = Project::new(language, text);
-    let fingerprints = || -> Vec<_> {
+    let methods: Vec<&str> = methods.split(' ').collect();
+    let fingerprints = || -> Vec<u128> {
         let codebase = project.read();
-        methods
-            .split(' ')
-            .map(|it| codebase.fingerprint(implementation, &format!("$self.{it}()")).expect(it))
-            .collect()
+        let of_method = |method: &&str| {
+            codebase.fingerprint(implementation, &format!("$self.{method}()")).expect(method)
+        };
+        methods.iter().map(of_method).collect()
     };
+
     for (old, new, expected) in edits {
-        let (name, file) =
-            text.split("--- ").find(|it| it.contains(old)).expect(old).split_once('\n').unwrap();
+        let file = text.split("--- ").find(|file| file.contains(old)).expect(old);
+        let (name, contents) = file.split_once('\n').unwrap();
         let before = fingerprints();
-        project.write(name, file.replace(old, new));
-        let both = methods.split(' ').zip(before.into_iter().zip(fingerprints()));
-        let changed: Vec<_> =
-            both.filter(|(_, (before, after))| before != after).map(|(name, _)| name).collect();
+        project.write(name, contents.replace(old, new));
+        let after = fingerprints();
+        project.write(name, contents);
+
+        let positions = (0..methods.len()).filter(|&position| before[position] != after[position]);
+        let changed: Vec<&str> = positions.map(|position| methods[position]).collect();
         assert_eq!(changed.join(" "), *expected, "after {old:?} became {new:?}");
-        project.write(name, file);
+    }
+}
+
+/// Users' histories hold hashes of fingerprints, so a new value makes all their tests run again.
+#[test]
+fn values_stay_the_same() {
+    let cases = [
+        (
+            Python,
+            "m.A",
+            "--- m.py\nclass A:\n  def a(self): return 'x'\n",
+            0x078dd06c3fc41eb8afa8e03e5d543417,
+        ),
+        (
+            Java,
+            "A",
+            "--- A.java\nclass A { int a() { return 1; } }\n",
+            0xdf5a5b12986c064015c3cabb183b1c2d,
+        ),
+        (
+            JavaScript,
+            "./m.js#A",
+            "--- m.js\nexport class A { a() { return 1; } }\n",
+            0xcd9a7bc6c879dc34c3f688e2024ff785,
+        ),
+    ];
+    for (language, class, text, expected) in cases {
+        let project = Project::new(language, text);
+        assert_eq!(project.read().fingerprint(class, "$self.a()"), Some(expected), "{language:?}");
     }
 }
 
@@ -87,11 +122,13 @@ standard = True
 #[test]
 fn java() {
     let text = "--- A.java
-class A { int n = 1; int a() { return Util.helper(); } int b() { return 2; } public String toString() { return \"s\"; } }
+class A { int n = 1; int a() { return Util.helper(); } int b() { return 2; } \
+        public String toString() { return \"s\"; } }
 --- Util.java
 class Util { static int helper() { return 3; } static int idle() { return 4; } Lru cache; }
 --- Lru.java
-class Lru extends LinkedHashMap<String, String> { boolean removeEldestEntry(Object e) { return true; } }
+class Lru extends LinkedHashMap<String, \
+        String> { boolean removeEldestEntry(Object e) { return true; } }
 --- Unused.java
 class Unused { int x = 5; }
 ";
@@ -113,7 +150,8 @@ fn javascript() {
     let text = "--- src/a.mjs
 import { helper } from '../lib.mjs';
 import pkg from 'pkg';
-export class A { a() { return helper(); } b() { return `x${1}`; } c(m) { return this[m](); } *[Symbol.iterator]() { yield 2; } }
+export class A { a() { return helper(); } b() { return `x${1}`; } \
+        c(m) { return this[m](); } *[Symbol.iterator]() { yield 2; } }
 --- lib.mjs
 export const helper = () => 3;
 export function idle() { return 4; }
@@ -136,9 +174,18 @@ module.exports = 6;
 
 #[test]
 fn a_computed_import_covers_every_file() {
-    let text = "--- m.py\nclass A:\n  def a(self): return import_module(self.name)\n--- plugin.py\nX = 1\n";
+    let text = "--- m.py
+class A:
+  def a(self): return import_module(self.name)
+--- plugin.py
+X = 1
+";
     check(Python, text, "m.A", "a", &[("X = 1", "X = 2", "a")]);
-    let text = "--- m.js\nexports.A = class { a() { return require(this.name); } };\n--- plugin.js\nx = 1;\n";
+    let text = "--- m.js
+exports.A = class { a() { return require(this.name); } };
+--- plugin.js
+x = 1;
+";
     check(JavaScript, text, "./m.js#A", "a", &[("x = 1", "x = 2", "a")]);
 }
 
@@ -149,8 +196,15 @@ fn a_loader_under_another_name_covers_every_file() {
     check(Python, text, "m.A", "a", &[("X = 1", "X = 2", "a")]);
     let text = |name: &str| {
         format!(
-            "--- src/m.mjs\nimport {{ createRequire }} from 'module';\nconst {name} = createRequire(import.meta.url);
-            {name}('../l'); export class A {{}}\n--- l.js\nx = 1;\n--- src/other.js\ny = 1;\n"
+            "--- src/m.mjs
+import {{ createRequire }} from 'module';
+const {name} = createRequire(import.meta.url);
+            {name}('../l'); export class A {{}}
+--- l.js
+x = 1;
+--- src/other.js
+y = 1;
+"
         )
     };
     check(
@@ -216,9 +270,18 @@ fn data_files_count_unless_they_are_outputs() {
 
 #[test]
 fn members_that_no_identifier_names_are_reached() {
-    let text = "--- m.py\nclass A:\n  'See A.cap'\n  def a(self): return '{0.cap}'.format(self)\n  def cap(self): return 1\n";
+    let text = "--- m.py
+class A:
+  'See A.cap'
+  def a(self): return '{0.cap}'.format(self)
+  def cap(self): return 1
+";
     check(Python, text, "m.A", "a b", &[("return 1", "return 2", "a")]);
-    let text = "--- m.js\nclass H { get() { return 1; } }\nconst p = new Proxy({}, new H());\nexport class A {}\n";
+    let text = "--- m.js
+class H { get() { return 1; } }
+const p = new Proxy({}, new H());
+export class A {}
+";
     check(JavaScript, text, "./m.js#A", "a", &[("return 1", "return 2", "a")]);
 }
 
@@ -241,8 +304,9 @@ fn the_helpers_that_a_call_names_count() {
             ["helpers.drain($self)", "$self.clear()"]
                 .map(|call| project.read().fingerprint(class, call).unwrap())
         };
-        let (before, after) = (fingerprints(before), fingerprints(after));
-        assert!(before[0] != after[0] && before[1] == after[1], "{language:?}");
+        let [drain_before, clear_before] = fingerprints(before);
+        let [drain_after, clear_after] = fingerprints(after);
+        assert!(drain_before != drain_after && clear_before == clear_after, "{language:?}");
         assert_eq!(project.read().fingerprint("lost.Class", "$self.clear()"), None);
     }
 }
@@ -277,10 +341,10 @@ fn an_editable_install_is_read_as_source() {
         "site-packages/__editable___lib_finder.py",
         format!("MAPPING = {{'lib': '{}'}}", package.display()),
     );
-    let with = |text: &str| {
+    let fingerprint_with = |text: &str| {
         project.write("elsewhere/lib/__init__.py", text);
         project.read().fingerprint("m.A", "$class()").unwrap()
     };
-    assert_ne!(with("X = 1"), with("X = 2"));
-    assert_eq!(with("X = 1"), with("X = 1 # one"));
+    assert_ne!(fingerprint_with("X = 1"), fingerprint_with("X = 2"));
+    assert_eq!(fingerprint_with("X = 1"), fingerprint_with("X = 1 # one"));
 }

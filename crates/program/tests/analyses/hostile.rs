@@ -1,3 +1,5 @@
+//! Source that is broken, huge, cyclic or oddly encoded must give an answer, and never a crash.
+
 use pertinent_program::Language::{Java, JavaScript, Python};
 
 use crate::Project;
@@ -23,14 +25,22 @@ fn what_cannot_be_parsed_is_unknown() {
 fn nesting_within_the_limit_is_read() {
     let deep = format!("{}this.g(){}", "(".repeat(380), ")".repeat(380));
     let text = format!(
-        "--- P.java\nclass P {{ int f() {{ return {deep}; }} int g() {{}} }} class C extends P {{ int g() {{}} }}"
+        "--- P.java
+class P {{ int f() {{ return {deep}; }} int g() {{}} }} class C extends P {{ int g() {{}} }}"
     );
     Project::new(Java, &text).check("P", "C", "$self.f() => calls `g`");
 }
 
 #[test]
 fn cycles_end() {
-    let python = "--- a.py\nfrom b import *\nclass A(B): pass\n--- b.py\nfrom a import *\nclass B(A): pass\nX = Y\nY = X";
+    let python = "--- a.py
+from b import *
+class A(B): pass
+--- b.py
+from a import *
+class B(A): pass
+X = Y
+Y = X";
     Project::new(Python, python).check("a.A", "b.B", "$self.f() => not known");
     Project::new(Python, python).check("a.X", "a.Z", "$self.f() => not known");
     Project::new(Java, "--- A.java\nclass A extends B {} class B extends A {}").check(
@@ -48,11 +58,11 @@ fn cycles_end() {
 #[test]
 fn encodings_and_line_ends_are_read() {
     let project = Project::new(Python, "");
-    let with = |start: &[u8], end: &[u8]| {
+    let fingerprint_between = |start: &[u8], end: &[u8]| {
         project.write("m.py", [start, CLASSES.replace('\n', "\r\n").as_bytes(), end].concat());
         project.check("m.P", "m.C", "$self.f() => kept");
         project.read().fingerprint("m.C", "$self.f()").unwrap()
     };
-    assert_eq!(with(b"\xef\xbb\xbf", b""), with(b"", b""));
-    assert_ne!(with(b"", b"x = '\xe9'"), with(b"", b"x = '\xe8'"));
+    assert_eq!(fingerprint_between(b"\xef\xbb\xbf", b""), fingerprint_between(b"", b""));
+    assert_ne!(fingerprint_between(b"", b"x = '\xe9'"), fingerprint_between(b"", b"x = '\xe8'"));
 }

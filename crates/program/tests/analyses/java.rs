@@ -1,10 +1,13 @@
+//! How a call differs in a Java class from its parent, and which fields it reaches.
+
 use pertinent_program::Language::Java;
 
 use crate::Project;
 
 const PARENT: &str = "--- a/Sized.java
 package a;
-public interface Sized { int size(); default boolean empty() { return size() == 0; } default int tag() { return 0; } }
+public interface Sized { int size(); default boolean empty() { return size() == 0; } \
+    default int tag() { return 0; } }
 --- a/P.java
 package a;
 public abstract class P<T> implements Sized, Comparable<P<T>> {
@@ -30,10 +33,14 @@ public abstract class P<T> implements Sized, Comparable<P<T>> {
 }
 ";
 
+/// Compares `PARENT` with a subclass `C`, whose declaration ends with `rest`.
 #[track_caller]
 fn check(rest: &str, expected: &str) {
     let child = format!(
-        "--- b/Outer.java\npackage b;\nimport a.*;\nclass Outer {{ static class C extends P<String> {rest} }}"
+        "--- b/Outer.java
+package b;
+import a.*;
+class Outer {{ static class C extends P<String> {rest} }}"
     );
     Project::new(Java, &format!("{PARENT}{child}")).check("a.P", "b.Outer.C", expected);
 }
@@ -41,7 +48,8 @@ fn check(rest: &str, expected: &str) {
 #[test]
 fn an_override_alters_what_reaches_it() {
     check(
-        "{ public int size() { return 0; } void todo() {} int hidden() { return 2; } abstract String unit(); }",
+        "{ public int size() { return 0; } void todo() {} int hidden() { return 2; } \
+            abstract String unit(); }",
         "$self.size() => overridden at b/Outer.java:3
         $self.empty() => calls `size`
         $self.cursor() => calls `size`
@@ -64,7 +72,8 @@ fn overloads_are_told_apart_by_arity() {
 #[test]
 fn a_default_method_yields_to_a_class() {
     check(
-        "implements I, Runnable {} interface I extends Sized { default int tag() { return 1; } default int \
+        "implements I, Runnable {} \
+            interface I extends Sized { default int tag() { return 1; } default int \
             size() { return 1; } }",
         "$self.tag() => overridden\n$self.size() => kept",
     );
@@ -80,11 +89,13 @@ fn a_hiding_field_is_another_field() {
 
 #[test]
 fn construction_changes_the_fields_concerned() {
-    check("{ int own; C(int n) { super(n); } }", "$self.size() => kept\nnew $class($1) => kept");
+    check("{ int extra; C(int n) { super(n); } }", "$self.size() => kept\nnew $class($1) => kept");
     check(
         "{ C(int n) { super(n + 1); } }",
-        "$self.size() => kept, other state\n$self.unit() => kept\n$self.local() => kept\nnew $class($1) => \
-            kept, other state",
+        "$self.size() => kept, other state
+        $self.unit() => kept
+        $self.local() => kept
+        new $class($1) => kept, other state",
     );
     check(
         "{ C(int n) { super(n); } { unit = \"\"; } }",
@@ -98,8 +109,9 @@ fn construction_changes_the_fields_concerned() {
 
 #[test]
 fn a_library_base_may_call_anything() {
-    let text = "--- P.java\nclass P extends ArrayList<Integer> { int one() { return 1; } }\nclass C extends P { \
-        int size() { return 0; } }";
+    let text = "--- P.java
+class P extends ArrayList<Integer> { int one() { return 1; } }
+class C extends P { int size() { return 0; } }";
     Project::new(Java, text).check("P", "C", "$self.isEmpty() => not known\n$self.one() => kept");
 }
 

@@ -1,3 +1,5 @@
+//! How a call differs in a JavaScript class from its parent, and which fields it reaches.
+
 use pertinent_program::Language::JavaScript;
 
 use crate::Project;
@@ -21,6 +23,7 @@ export default class P {
 }
 ";
 
+/// Compares `PARENT` with the class `C` that the source `child` defines.
 #[track_caller]
 fn check(child: &str, expected: &str) {
     let text = format!("{PARENT}--- c.mjs\nimport Base from './p.mjs';\n{child}\nexport {{ C }};");
@@ -88,11 +91,24 @@ fn construction_changes_the_fields_concerned() {
 fn imports_are_followed() {
     let project = Project::new(
         JavaScript,
-        "--- node_modules/lib/package.json\n{\"main\": \"main\"}\n--- node_modules/lib/main.js\nmodule.exports = class A { f() {} };\n\
-        --- b.js\nconst A = require('lib');\nclass B extends A {}\nmodule.exports = { B };\n\
-        --- c.js\nconst { B: Base } = require('./b');\nexports.C = class extends Base {};\n\
-        --- all.mjs\nexport * from './b.js';\nexport { C as Renamed } from './c.js';\n\
-        --- d.mjs\nimport * as all from './all.mjs';\nexport default class extends all.B {}\n",
+        "--- node_modules/lib/package.json
+{\"main\": \"main\"}
+--- node_modules/lib/main.js
+module.exports = class A { f() {} };
+--- b.js
+const A = require('lib');
+class B extends A {}
+module.exports = { B };
+--- c.js
+const { B: Base } = require('./b');
+exports.C = class extends Base {};
+--- all.mjs
+export * from './b.js';
+export { C as Renamed } from './c.js';
+--- d.mjs
+import * as all from './all.mjs';
+export default class extends all.B {}
+",
     );
     for child in ["./b.js#B", "./c.js#C", "./all.mjs#Renamed", "./d.mjs"] {
         project.check("lib", child, "$self.f() => kept");

@@ -1,4 +1,7 @@
-//! Each case is a project as text, in which `--- name` starts a file, and what is said of calls in it.
+//! Tests of the analyses through the crate's public interface.
+//!
+//! Each case writes a small project to a temporary folder. A project is given as one text, in which
+//! a line `--- name` starts a file.
 
 mod anomalies;
 mod fingerprints;
@@ -9,7 +12,6 @@ mod mutants;
 mod python;
 
 use std::fs;
-use std::path::Path;
 
 use pertinent_program::{Change, Codebase, Extent, Language, Scope};
 use tempfile::TempDir;
@@ -23,65 +25,75 @@ impl Project {
     fn new(language: Language, text: &str) -> Project {
         let project = Project { folder: TempDir::new().unwrap(), language };
         for file in text.split("--- ").skip(1) {
-            let (name, text) = file.split_once('\n').unwrap();
-            project.write(name, text);
+            let (name, contents) = file.split_once('\n').unwrap();
+            project.write(name, contents);
         }
         project
     }
 
-    fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
+    fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
         let path = self.folder.path().join(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(path, bytes).unwrap();
+        fs::write(path, contents).unwrap();
     }
 
-    /// The root is `src` if there is one. `site-packages` and `standard` are libraries.
+    /// Reads the project afresh. Its root is `src` if there is such a folder, and the folders
+    /// `standard` and `site-packages` are its libraries.
     fn read(&self) -> Codebase {
         let folder = self.folder.path();
-        let root = Some(folder.join("src")).filter(|it| Path::is_dir(it)).unwrap_or(folder.into());
-        Codebase::read(
-            self.language,
-            folder,
-            &[root],
-            &[folder.join("standard"), folder.join("site-packages")],
-        )
+        let root = if folder.join("src").is_dir() { folder.join("src") } else { folder.into() };
+        let libraries = [folder.join("standard"), folder.join("site-packages")];
+        Codebase::read(self.language, folder, &[root], &libraries)
     }
 
-    /// A project of one file, all of which is the subject.
+    /// Makes and reads a project of one file, all of which is the subject.
     fn whole(language: Language, source: &str) -> (Project, Codebase, Extent) {
+        let name = match language {
+            Language::Python => "all.py",
+            Language::Java => "All.java",
+            Language::JavaScript => "all.js",
+        };
         let project = Project::new(language, "");
-        project.write(if language == Language::Java { "All.java" } else { "all.py" }, source);
+        project.write(name, source);
+
         let codebase = project.read();
         let extent = codebase.extent(&Scope::Paths(&[project.folder.path().into()]));
         assert!(extent.unread.is_empty(), "it does not parse:\n{source}");
         (project, codebase, extent)
     }
 
-    /// Each line is `call => answer`. The answer is the start of the change's name or reason, followed by
-    /// `, other state` exactly if the call may start from that.
+    /// Checks how some calls differ in `child` from `parent`.
+    ///
+    /// Each line of `expected` is `call => answer`. The answer is the start of the change's name or
+    /// reason. For a call that is kept, `, other state` follows exactly if it may start from that.
     #[track_caller]
     fn check(&self, parent: &str, child: &str, expected: &str) {
         let codebase = self.read();
         for line in expected.lines().map(str::trim) {
             let (call, answer) = line.rsplit_once(" => ").unwrap();
+            let expected_change = answer.trim_end_matches(", other state");
+            let expects_other_state = expected_change != answer;
+
             let change = match codebase.change(parent, child, call) {
                 Change::Modified(reason) => reason,
-                other => format!("{other:?}").to_lowercase(),
+                plain => format!("{plain:?}").to_lowercase(),
             };
             let state = codebase.changed_state(parent, child, call);
-            let start = answer.trim_end_matches(", other state");
-            let state_agrees = change != "kept" || state.is_some() == (start != answer);
+            let state_agrees = change != "kept" || state.is_some() == expects_other_state;
             assert!(
-                change.starts_with(start) && state_agrees,
+                change.starts_with(expected_change) && state_agrees,
                 "{child}: {line}\nbut it is {change}, {state:?}"
             );
         }
     }
 
+    /// `expected` has the fields that a call reaches, with spaces between them, or is `?`.
     #[track_caller]
     fn check_fields(&self, class: &str, call: &str, expected: &str) {
-        let fields =
-            self.read().fields(class, call).map_or("?".into(), |it| Vec::from_iter(it).join(" "));
+        let fields = match self.read().fields(class, call) {
+            Some(fields) => Vec::from_iter(fields).join(" "),
+            None => "?".into(),
+        };
         assert_eq!(fields, expected, "{call}");
     }
 }

@@ -1,3 +1,5 @@
+//! How a call differs in a Python class from its parent, and which fields it reaches.
+
 use pertinent_program::Language::Python;
 
 use crate::Project;
@@ -33,6 +35,7 @@ class P(ABC):
     def todo(self): ...
 ";
 
+/// Compares `PARENT` with the class `C` that the source `child` defines.
 #[track_caller]
 fn check(child: &str, expected: &str) {
     Project::new(Python, &format!("{PARENT}--- m.py\nfrom base import *\n{child}\n"))
@@ -66,7 +69,10 @@ fn an_override_alters_what_reaches_it() {
 #[test]
 fn operators_are_special_methods() {
     check(
-        "class C(P):\n  def __len__(self): return 2\n  def __iter__(self): yield 1\n  def __str__(self): return ''",
+        "class C(P):
+  def __len__(self): return 2
+  def __iter__(self): yield 1
+  def __str__(self): return ''",
         "len($self) => overridden\n$self.empty() => calls\n$1 in $self => added\nstr($self) => \
             overridden\n$self.get() => kept",
     );
@@ -74,8 +80,14 @@ fn operators_are_special_methods() {
 
 #[test]
 fn a_counter_is_not_taken_for_an_object_of_the_class() {
-    let text = "--- m.py\nclass P:\n  def __iadd__(self, x): pass\n  def count(self, i): i += 1\n  def join(self, a, b): a += b\n\
-        class C(P):\n  def __iadd__(self, x): pass\n";
+    let text = "--- m.py
+class P:
+  def __iadd__(self, x): pass
+  def count(self, i): i += 1
+  def join(self, a, b): a += b
+class C(P):
+  def __iadd__(self, x): pass
+";
     Project::new(Python, text).check(
         "m.P",
         "m.C",
@@ -115,8 +127,16 @@ fn mixins_count_in_their_order() {
     check(&format!("{mixin}class C(M, P): pass"), "$self.get() => overridden at m.py:3");
     check(&format!("{mixin}class C(P, M): pass"), "$self.get() => kept");
     check("class C(lost.M, P): pass", "$self.get() => not known");
-    let diamond = "--- m.py\nclass A:\n  def f(self): pass\n  def g(self): pass\nclass P(A):\n  def f(self): super().f()\n\
-        class B(A):\n  def f(self): pass\nclass C(P, B): pass\n";
+    let diamond = "--- m.py
+class A:
+  def f(self): pass
+  def g(self): pass
+class P(A):
+  def f(self): super().f()
+class B(A):
+  def f(self): pass
+class C(P, B): pass
+";
     Project::new(Python, diamond).check("m.P", "m.C", "$self.f() => calls `f`\n$self.g() => kept");
     Project::new(Python, diamond).check("m.P", "m.B", "$self.f() => overridden\n$self.g() => kept");
 }
@@ -141,7 +161,7 @@ fn what_changes_a_class_from_outside_is_noticed() {
 
 #[test]
 fn constructors_change_the_fields_concerned() {
-    let with = |parameters: &str, body: &str| {
+    let subclass = |parameters: &str, body: &str| {
         format!("class C(P):\n  def __init__(self, {parameters}):\n    {body}")
     };
     for (parameters, body) in [
@@ -150,16 +170,16 @@ fn constructors_change_the_fields_concerned() {
         ("n=0", "P.__init__(self, n=n)"),
     ] {
         check(
-            &with(parameters, body),
+            &subclass(parameters, body),
             "$self.get() => kept\n$class($1) => kept\n$class.of($1) => kept",
         );
     }
     check(
-        &with("n", "super().__init__(n); self._m = self._n + n"),
+        &subclass("n", "super().__init__(n); self._m = self._n + n"),
         "$self.get() => kept\n$class.of($1) => kept, other state",
     );
     check(
-        &with("n", "super().__init__(n); self._log.append(1)"),
+        &subclass("n", "super().__init__(n); self._log.append(1)"),
         "$self.get() => kept\n$self.history() => kept, other state",
     );
     for (parameters, body) in [
@@ -172,8 +192,10 @@ fn constructors_change_the_fields_concerned() {
         ("n", "super().__init__(n); helper(self)"),
     ] {
         check(
-            &with(parameters, body),
-            "$self.get() => kept, other state\n$self.shown() => kept\n$class($1) => kept, other state",
+            &subclass(parameters, body),
+            "$self.get() => kept, other state
+            $self.shown() => kept
+            $class($1) => kept, other state",
         );
     }
     check("class C(P):\n  LIMIT = 3", "$self.full() => kept, other state\n$self.get() => kept");
@@ -213,9 +235,22 @@ class E(D):
 fn imports_are_followed() {
     let project = Project::new(
         Python,
-        "--- p/__init__.py\nfrom .a import A as Root\nfrom . import b\n--- p/a.py\nclass A:\n  def f(self): pass\n\
-        --- p/b.py\nfrom . import a\nclass B(a.A): pass\n--- m.py\nimport p.b as x\nclass C(x.B): pass\n\
-        --- n.py\nfrom m import C\nclass C(C): pass\n",
+        "--- p/__init__.py
+from .a import A as Root
+from . import b
+--- p/a.py
+class A:
+  def f(self): pass
+--- p/b.py
+from . import a
+class B(a.A): pass
+--- m.py
+import p.b as x
+class C(x.B): pass
+--- n.py
+from m import C
+class C(C): pass
+",
     );
     for child in ["p.b.B", "m.C", "n.C", "p.a.A"] {
         project.check("p.Root", child, "$self.f() => kept");
