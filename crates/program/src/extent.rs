@@ -9,9 +9,9 @@ use std::sync::Arc;
 use crate::frontend::{FoundFile, Syntax};
 use crate::hierarchy::Hierarchy;
 use crate::names::words;
-use crate::resolve::{ClassLocation, Resolver};
-use crate::sources::{FileText, SourceFile, Sources, canonical, read_text};
-use crate::tree::Node;
+use crate::resolve::{ClassLocation, ClassResolver};
+use crate::sources::{FileText, ParsedFile, ProjectSources, canonical, read_text};
+use crate::tree::SyntaxNode;
 
 /// How the subject is chosen.
 pub enum Scope<'a> {
@@ -39,7 +39,7 @@ pub struct Text {
     pub source: String,
     /// Whether the file is not UTF-8. `source` then has a character for each byte.
     pub is_raw: bool,
-    pub(crate) file: Arc<SourceFile>,
+    pub(crate) file: Arc<ParsedFile>,
     /// The ranges of bytes that belong to the subject.
     subject: Vec<Range<usize>>,
 }
@@ -78,7 +78,7 @@ impl Text {
 
 /// What a [`Scope`] asks for, once its names are resolved.
 #[derive(Default)]
-struct Selection {
+struct ResolvedScope {
     /// The files and folders that belong to the subject as a whole.
     paths: Vec<PathBuf>,
     classes: Vec<ClassLocation>,
@@ -86,9 +86,9 @@ struct Selection {
     missing: Vec<String>,
 }
 
-impl Selection {
-    fn of(sources: &Arc<Sources>, scope: &Scope) -> Selection {
-        let mut selection = Selection::default();
+impl ResolvedScope {
+    fn of(sources: &Arc<ProjectSources>, scope: &Scope) -> ResolvedScope {
+        let mut selection = ResolvedScope::default();
         match scope {
             Scope::Paths(paths) => selection.paths.extend(paths.iter().map(|path| canonical(path))),
             Scope::Classes(names) => {
@@ -100,8 +100,8 @@ impl Selection {
         selection
     }
 
-    fn add_implementation(&mut self, sources: &Arc<Sources>, name: &str) {
-        let Some(location) = Resolver::new(sources).implementation(name) else {
+    fn add_implementation(&mut self, sources: &Arc<ProjectSources>, name: &str) {
+        let Some(location) = ClassResolver::new(sources).implementation(name) else {
             // A data type may be bound to a module of functions.
             match sources.imports.implementation_file(name) {
                 Some(module) => self.paths.push(module),
@@ -125,8 +125,9 @@ impl Selection {
 }
 
 impl Extent {
-    pub(crate) fn of(sources: &Arc<Sources>, scope: &Scope) -> Extent {
-        let Selection { paths: whole_paths, classes, missing } = Selection::of(sources, scope);
+    pub(crate) fn of(sources: &Arc<ProjectSources>, scope: &Scope) -> Extent {
+        let ResolvedScope { paths: whole_paths, classes, missing } =
+            ResolvedScope::of(sources, scope);
         let mut paths = BTreeSet::from_iter(sources.project_files());
         paths.extend(sources.files_under(&whole_paths));
         paths.extend(classes.iter().map(|class| class.file.path.clone()));
@@ -163,7 +164,7 @@ impl Extent {
 }
 
 /// Whether a file is `start` itself, or lies under it and is neither a test nor part of the build.
-fn is_program_under(sources: &Sources, start: &Path, path: &Path, source: &str) -> bool {
+fn is_program_under(sources: &ProjectSources, start: &Path, path: &Path, source: &str) -> bool {
     let Ok(relative) = path.strip_prefix(start) else { return false };
     start == path || !(sources.frontend.is_scaffolding)(&FoundFile { start, relative, source })
 }
@@ -172,7 +173,7 @@ fn is_program_under(sources: &Sources, start: &Path, path: &Path, source: &str) 
 /// statements that define what those name in turn.
 fn reached_statements(
     syntax: &dyn Syntax,
-    root: Node,
+    root: SyntaxNode,
     classes: &[&ClassLocation],
 ) -> Vec<Range<usize>> {
     let mut unreached = root.children();
@@ -187,14 +188,15 @@ fn reached_statements(
 
     let mut ranges = Vec::new();
     loop {
-        let is_named = |&statement: &Node| {
+        let is_named = |&statement: &SyntaxNode| {
             syntax.defined_name(statement).is_some_and(|name| names.contains(name))
         };
         let Some(position) = unreached.iter().position(is_named) else { return ranges };
 
         let statement = unreached.swap_remove(position);
         let nodes = statement.descendants().into_iter();
-        names.extend(nodes.filter(|node| node.kind().ends_with("identifier")).map(Node::text));
+        names
+            .extend(nodes.filter(|node| node.kind().ends_with("identifier")).map(SyntaxNode::text));
         ranges.push(statement.range());
     }
 }

@@ -11,10 +11,10 @@ use crate::coverage::{ProbePlan, Rewriter};
 use crate::fingerprint::FingerprintRules;
 use crate::flow::FlowRules;
 use crate::hierarchy::{Linearisation, MethodRef};
-use crate::model::{Body, Module, Variable};
+use crate::model::{BodySummary, SourceModule, SourceVariable};
 use crate::mutants::MutationRules;
 use crate::resolve::Imports;
-use crate::tree::{Node, Tree};
+use crate::tree::{SyntaxNode, SyntaxTree};
 use crate::{java, javascript, python};
 
 /// A language whose source can be read.
@@ -48,11 +48,11 @@ pub struct Frontend {
     /// Whether a file holds tests or belongs to the build, and so is no part of the program.
     pub is_scaffolding: fn(&FoundFile) -> bool,
     /// Reads a whole file into the model.
-    pub read_module: fn(Node) -> Module,
+    pub read_module: fn(SyntaxNode) -> SourceModule,
     /// Reads a binding's call. It gives `None` if the call cannot be parsed.
-    pub read_call: fn(&str) -> Option<Body>,
+    pub read_call: fn(&str) -> Option<BodySummary>,
     /// Reads the local variables of a method.
-    pub read_locals: fn(MethodRef) -> Vec<Variable>,
+    pub read_locals: fn(MethodRef) -> Vec<SourceVariable>,
     /// Sets up the search for modules, given the project's roots followed by its libraries.
     pub imports: fn(roots: &[PathBuf], libraries: &[PathBuf]) -> Box<dyn Imports>,
     pub kinds: NodeKinds,
@@ -73,8 +73,8 @@ pub struct DataFlow {
 }
 
 impl Frontend {
-    pub fn parse(&self, source: String) -> Option<Tree> {
-        Tree::parse(&(self.grammar)(), source)
+    pub fn parse(&self, source: String) -> Option<SyntaxTree> {
+        SyntaxTree::parse(&(self.grammar)(), source)
     }
 }
 
@@ -120,35 +120,35 @@ pub struct NodeKinds {
 /// Recognises the constructs whose shape differs from one grammar to the next.
 pub trait Syntax: Sync {
     /// The parts of a call of a named method or function, if the node is such a call.
-    fn invocation<'a>(&self, node: Node<'a>) -> Option<Invocation<'a>>;
+    fn invocation<'a>(&self, node: SyntaxNode<'a>) -> Option<CallSyntax<'a>>;
 
     /// The node that names the class, if an expression may create an object.
-    fn created_class<'a>(&self, expression: Node<'a>) -> Option<Node<'a>>;
+    fn created_class<'a>(&self, expression: SyntaxNode<'a>) -> Option<SyntaxNode<'a>>;
 
     /// Which constructor a node calls, if it has a special syntax for that, such as `super(..)`.
-    fn constructor_chain(&self, _node: Node) -> Option<ConstructorChain> {
+    fn constructor_chain(&self, _node: SyntaxNode) -> Option<ConstructorChain> {
         None
     }
 
     /// The parts of an argument, if it is passed by keyword.
-    fn keyword_argument<'a>(&self, _argument: Node<'a>) -> Option<KeywordArgument<'a>> {
+    fn keyword_argument<'a>(&self, _argument: SyntaxNode<'a>) -> Option<KeywordArgument<'a>> {
         None
     }
 
     /// Whether a node is the language's `super`.
-    fn is_super(&self, node: Node) -> bool {
+    fn is_super(&self, node: SyntaxNode) -> bool {
         node.is("super")
     }
 
     /// The name that a statement at the top level of a file defines, if any.
-    fn defined_name<'a>(&self, statement: Node<'a>) -> Option<&'a str>;
+    fn defined_name<'a>(&self, statement: SyntaxNode<'a>) -> Option<&'a str>;
 
     /// Whether an expression is only computed with or stored in a field, so that its value is not
     /// changed in place.
-    fn is_only_read(&self, expression: Node) -> bool;
+    fn is_only_read(&self, expression: SyntaxNode) -> bool;
 
     /// Whether a member or an element is taken from an expression.
-    fn is_accessed_into(&self, expression: Node) -> bool;
+    fn is_accessed_into(&self, expression: SyntaxNode) -> bool;
 
     /// The name that a member is looked up by, when the code of `class` writes `name`.
     fn lookup_name<'a>(&self, name: &'a str, _class: &str) -> Cow<'a, str> {
@@ -157,11 +157,11 @@ pub trait Syntax: Sync {
 }
 
 /// A call of a named method or function.
-pub struct Invocation<'a> {
+pub struct CallSyntax<'a> {
     /// What stands before the dot, if anything.
-    pub receiver: Option<Node<'a>>,
-    pub name: Node<'a>,
-    pub arguments: Vec<Node<'a>>,
+    pub receiver: Option<SyntaxNode<'a>>,
+    pub name: SyntaxNode<'a>,
+    pub arguments: Vec<SyntaxNode<'a>>,
 }
 
 /// The class whose constructor another constructor calls.
@@ -173,7 +173,7 @@ pub enum ConstructorChain {
 
 pub struct KeywordArgument<'a> {
     pub keyword: &'a str,
-    pub value: Node<'a>,
+    pub value: SyntaxNode<'a>,
 }
 
 /// How a language's classes and objects behave. Lists of names have spaces between their entries.

@@ -50,14 +50,14 @@ use flow::Flows;
 pub use frontend::Language;
 use hierarchy::{ExtentIndex, Hierarchy};
 pub use mutants::{Mutant, OPERATORS};
-use sources::Sources;
+use sources::ProjectSources;
 
 /// The source of a project. Each file is parsed when it is first needed, and only once.
 ///
 /// The methods take classes spelt as `implementation` is in `pertinent.toml`, and calls written as
 /// a binding's templates, such as `$self.push($1)`.
 pub struct Codebase {
-    sources: Arc<Sources>,
+    sources: Arc<ProjectSources>,
     changes: ChangeAnalysis,
     fingerprints: Fingerprints,
 }
@@ -72,7 +72,7 @@ impl Codebase {
         roots: &[PathBuf],
         libraries: &[PathBuf],
     ) -> Codebase {
-        let sources = Arc::new(Sources::new(language.frontend(), folder, roots, libraries));
+        let sources = Arc::new(ProjectSources::new(language.frontend(), folder, roots, libraries));
         Codebase {
             changes: ChangeAnalysis::new(sources.clone()),
             fingerprints: Fingerprints::new(sources.clone()),

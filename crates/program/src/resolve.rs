@@ -1,14 +1,14 @@
 //! From a name to the class that it stands for, through imports, aliases and re-exports.
 //!
-//! The steps that all languages share are in [`Resolver`], and each language supplies the rest as
-//! its [`Imports`]. A name that could stand for two things stands for none.
+//! The steps that all languages share are in [`ClassResolver`], and each language supplies the rest
+//! as its [`Imports`]. A name that could stand for two things stands for none.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::model::{Class, Import};
+use crate::model::{ModuleImport, SourceClass};
 use crate::names::{join_dotted, split_first};
-use crate::sources::{Dependency, SourceFile, Sources};
+use crate::sources::{Dependency, ParsedFile, ProjectSources};
 
 /// How many names one search may look at. This ends cycles of imports, and leaves room for long
 /// chains of re-exports.
@@ -19,22 +19,26 @@ const FUEL: u32 = 300;
 /// An *implementation* is a class as `pertinent.toml` spells it.
 pub trait Imports: Send + Sync {
     /// What is loaded in order to get an implementation. It is empty if nothing is found.
-    fn implementation_modules(&self, sources: &Sources, implementation: &str) -> Vec<Dependency>;
+    fn implementation_modules(
+        &self,
+        sources: &ProjectSources,
+        implementation: &str,
+    ) -> Vec<Dependency>;
 
     /// Whether an implementation may come with the language, and so need no source.
-    fn is_built_in(&self, sources: &Sources, implementation: &str) -> bool;
+    fn is_built_in(&self, sources: &ProjectSources, implementation: &str) -> bool;
 
     /// What a binding's call loads besides the `modules` of its implementation. `None` if the call
     /// would have to be parsed for that, and cannot be.
     fn loaded_by_call(
         &self,
-        sources: &Sources,
+        sources: &ProjectSources,
         modules: &[Dependency],
         call: &str,
     ) -> Option<Vec<Dependency>>;
 
     /// What a file loads directly.
-    fn loaded_by(&self, sources: &Sources, file: &SourceFile) -> Vec<Dependency>;
+    fn loaded_by(&self, sources: &ProjectSources, file: &ParsedFile) -> Vec<Dependency>;
 
     /// Whether a file belongs to the language's standard library.
     fn is_standard(&self, _path: &Path) -> bool {
@@ -46,13 +50,17 @@ pub trait Imports: Send + Sync {
         None
     }
 
-    fn find_implementation(&self, resolver: &mut Resolver, name: &str) -> Option<ClassLocation>;
+    fn find_implementation(
+        &self,
+        resolver: &mut ClassResolver,
+        name: &str,
+    ) -> Option<ClassLocation>;
 
     /// The class that a dotted name stands for at the top level of a file.
     fn find_in_file(
         &self,
-        resolver: &mut Resolver,
-        file: &Arc<SourceFile>,
+        resolver: &mut ClassResolver,
+        file: &Arc<ParsedFile>,
         name: &str,
     ) -> Option<ClassLocation>;
 
@@ -60,9 +68,9 @@ pub trait Imports: Send + Sync {
     /// empty name, the class is the imported thing itself.
     fn find_imported(
         &self,
-        resolver: &mut Resolver,
-        file: &SourceFile,
-        import: &Import,
+        resolver: &mut ClassResolver,
+        file: &ParsedFile,
+        import: &ModuleImport,
         name: &str,
     ) -> Option<ClassLocation>;
 }
@@ -70,23 +78,23 @@ pub trait Imports: Send + Sync {
 /// Where a class is declared.
 #[derive(Clone)]
 pub struct ClassLocation {
-    pub file: Arc<SourceFile>,
+    pub file: Arc<ParsedFile>,
     /// A position among the classes of the file.
     pub index: usize,
 }
 
 impl ClassLocation {
     /// The classes of a file.
-    pub fn all_in(file: Arc<SourceFile>) -> impl Iterator<Item = ClassLocation> {
+    pub fn all_in(file: Arc<ParsedFile>) -> impl Iterator<Item = ClassLocation> {
         (0..file.module.classes.len()).map(move |index| ClassLocation { file: file.clone(), index })
     }
 
     /// The classes of a file that have a name.
-    pub fn named(file: &Arc<SourceFile>, name: &str) -> impl Iterator<Item = ClassLocation> {
+    pub fn named(file: &Arc<ParsedFile>, name: &str) -> impl Iterator<Item = ClassLocation> {
         ClassLocation::all_in(file.clone()).filter(move |location| location.class().name == name)
     }
 
-    pub fn class(&self) -> &Class {
+    pub fn class(&self) -> &SourceClass {
         &self.file.module.classes[self.index]
     }
 }
@@ -98,7 +106,7 @@ impl PartialEq for ClassLocation {
 }
 
 /// What the bindings of a name in a file make of it.
-pub enum Meaning {
+pub enum NameBinding {
     /// Nothing in the file binds the name, unless a wildcard import does.
     Unbound,
     /// The name is bound, to this class if all its bindings agree on a class.
@@ -106,16 +114,16 @@ pub enum Meaning {
 }
 
 /// One search for a class.
-pub struct Resolver<'a> {
-    pub sources: &'a Sources,
+pub struct ClassResolver<'a> {
+    pub sources: &'a ProjectSources,
     fuel: u32,
     /// The class whose base is sought. It cannot be the answer, even if the two have one name.
     subclass: Option<&'a ClassLocation>,
 }
 
-impl<'a> Resolver<'a> {
-    pub fn new(sources: &'a Sources) -> Resolver<'a> {
-        Resolver { sources, fuel: FUEL, subclass: None }
+impl<'a> ClassResolver<'a> {
+    pub fn new(sources: &'a ProjectSources) -> ClassResolver<'a> {
+        ClassResolver { sources, fuel: FUEL, subclass: None }
     }
 
     /// The class that `pertinent.toml` spells with this name.
@@ -124,7 +132,7 @@ impl<'a> Resolver<'a> {
     }
 
     /// The class that a dotted name stands for at the top level of a file.
-    pub fn in_file(&mut self, file: &Arc<SourceFile>, name: &str) -> Option<ClassLocation> {
+    pub fn in_file(&mut self, file: &Arc<ParsedFile>, name: &str) -> Option<ClassLocation> {
         self.sources.imports.find_in_file(self, file, name)
     }
 
@@ -152,9 +160,9 @@ impl<'a> Resolver<'a> {
 
     /// What a dotted name means by the classes, aliases and named imports of a file. This is for
     /// languages in which a file may bind one name several times.
-    pub fn meaning(&mut self, file: &Arc<SourceFile>, name: &str) -> Meaning {
+    pub fn binding(&mut self, file: &Arc<ParsedFile>, name: &str) -> NameBinding {
         if self.spend_fuel().is_none() {
-            return Meaning::Bound(None);
+            return NameBinding::Bound(None);
         }
         let (first, rest) = split_first(name);
 
@@ -181,16 +189,16 @@ impl<'a> Resolver<'a> {
         }
 
         match candidates.split_first() {
-            None => Meaning::Unbound,
+            None => NameBinding::Unbound,
             Some((class, rest)) if rest.iter().all(|rival| rival == class) => {
-                Meaning::Bound(class.clone())
+                NameBinding::Bound(class.clone())
             }
-            Some(_) => Meaning::Bound(None),
+            Some(_) => NameBinding::Bound(None),
         }
     }
 
     /// The class that a file's wildcard imports give a name. A later import wins.
-    pub fn through_wildcards(&mut self, file: &SourceFile, name: &str) -> Option<ClassLocation> {
+    pub fn through_wildcards(&mut self, file: &ParsedFile, name: &str) -> Option<ClassLocation> {
         let mut wildcards = file.module.imports.iter().rev().filter(|import| import.local == "*");
         wildcards.find_map(|import| self.sources.imports.find_imported(self, file, import, name))
     }

@@ -10,10 +10,10 @@ use walkdir::{DirEntry, WalkDir};
 use crate::cache::Cache;
 use crate::fingerprint::Digest;
 use crate::frontend::Frontend;
-use crate::model::Module;
+use crate::model::SourceModule;
 use crate::names::among;
 use crate::resolve::Imports;
-use crate::tree::Tree;
+use crate::tree::SyntaxTree;
 
 /// The names of *package stores*: the folders that package managers install packages into.
 const PACKAGE_STORES: &str = "site-packages dist-packages node_modules";
@@ -22,18 +22,18 @@ const PACKAGE_STORES: &str = "site-packages dist-packages node_modules";
 const SKIPPED_FOLDERS: &str = "node_modules site-packages __pycache__";
 
 /// A source file that has been parsed and read into the model.
-pub struct SourceFile {
+pub struct ParsedFile {
     /// The canonical path.
     pub path: PathBuf,
     /// The path as users see it, from the project's folder.
     pub label: String,
-    pub tree: Tree,
-    pub module: Module,
+    pub tree: SyntaxTree,
+    pub module: SourceModule,
     frontend: &'static Frontend,
     digest: OnceLock<Digest>,
 }
 
-impl SourceFile {
+impl ParsedFile {
     /// The hashes of the file's parts. Mutants and probes need none, so they are made on first use.
     pub fn digest(&self) -> &Digest {
         self.digest.get_or_init(|| Digest::of(self.frontend.fingerprints, self.tree.root()))
@@ -52,7 +52,7 @@ pub enum Dependency {
 }
 
 /// Where a project's files are, and the files that have been read so far. All paths are canonical.
-pub struct Sources {
+pub struct ProjectSources {
     pub frontend: &'static Frontend,
     pub imports: Box<dyn Imports>,
     /// The project's folder.
@@ -61,19 +61,19 @@ pub struct Sources {
     pub roots: Vec<PathBuf>,
     /// The further folders and archives that imports resolve in.
     pub libraries: Vec<PathBuf>,
-    files: Cache<PathBuf, Option<Arc<SourceFile>>>,
+    files: Cache<PathBuf, Option<Arc<ParsedFile>>>,
 }
 
-impl Sources {
+impl ProjectSources {
     pub fn new(
         frontend: &'static Frontend,
         folder: &Path,
         roots: &[PathBuf],
         libraries: &[PathBuf],
-    ) -> Sources {
+    ) -> ProjectSources {
         let roots: Vec<_> = roots.iter().map(|root| canonical(root)).collect();
         let libraries: Vec<_> = libraries.iter().map(|library| canonical(library)).collect();
-        Sources {
+        ProjectSources {
             frontend,
             imports: (frontend.imports)(&roots, &libraries),
             folder: canonical(folder),
@@ -84,11 +84,11 @@ impl Sources {
     }
 
     /// The file at a path, or `None` if it cannot be read or parsed.
-    pub fn file(&self, path: &Path) -> Option<Arc<SourceFile>> {
+    pub fn file(&self, path: &Path) -> Option<Arc<ParsedFile>> {
         let path = canonical(path);
         self.files.get(path.clone(), || {
             let tree = self.frontend.parse(read_text(&path)?.text)?;
-            Some(Arc::new(SourceFile {
+            Some(Arc::new(ParsedFile {
                 label: self.label(&path),
                 path,
                 module: (self.frontend.read_module)(tree.root()),

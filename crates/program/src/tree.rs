@@ -18,35 +18,35 @@ const MAX_DEPTH: u32 = 400;
 /// times its size in memory.
 const MAX_BYTES: usize = 4 << 20;
 
-/// The fields that [`Node::role`] tells apart.
+/// The fields that [`SyntaxNode::role`] tells apart.
 const ROLE_FIELDS: [&str; 9] =
     ["function", "object", "left", "right", "value", "condition", "constructor", "name", "array"];
 
 /// A parsed text.
-pub struct Tree {
+pub struct SyntaxTree {
     tree: tree_sitter::Tree,
     source: String,
 }
 
-/// Where a node is in its tree. Unlike a [`Node`] it borrows nothing, so it can be stored beside
-/// the tree. [`Tree::node`] gives the node back.
+/// Where a node is in its tree. Unlike a [`SyntaxNode`] it borrows nothing, so it can be stored
+/// beside the tree. [`SyntaxTree::node`] gives the node back.
 #[derive(Clone, Copy)]
-pub struct Span {
+pub struct NodeSpan {
     pub start: usize,
     pub end: usize,
     /// Tells apart the nodes that cover the same bytes.
     node_id: usize,
 }
 
-impl Span {
+impl NodeSpan {
     pub fn range(self) -> Range<usize> {
         self.start..self.end
     }
 }
 
-impl Tree {
+impl SyntaxTree {
     /// `None` if the text has a syntax error, or is too large or too deep.
-    pub fn parse(grammar: &tree_sitter::Language, source: String) -> Option<Tree> {
+    pub fn parse(grammar: &tree_sitter::Language, source: String) -> Option<SyntaxTree> {
         if source.len() > MAX_BYTES {
             return None;
         }
@@ -56,25 +56,25 @@ impl Tree {
         if tree.root_node().has_error() || !is_shallow(&tree) {
             return None;
         }
-        Some(Tree { tree, source })
+        Some(SyntaxTree { tree, source })
     }
 
     pub fn source(&self) -> &str {
         &self.source
     }
 
-    pub fn root(&self) -> Node<'_> {
-        Node { node: self.tree.root_node(), source: &self.source }
+    pub fn root(&self) -> SyntaxNode<'_> {
+        SyntaxNode { node: self.tree.root_node(), source: &self.source }
     }
 
-    pub fn text(&self, span: Span) -> &str {
+    pub fn text(&self, span: NodeSpan) -> &str {
         &self.source[span.range()]
     }
 
     /// The node of this tree that a span was taken from.
-    pub fn node(&self, span: Span) -> Node<'_> {
+    pub fn node(&self, span: NodeSpan) -> SyntaxNode<'_> {
         let root = self.root();
-        let is_meant = |node: &Node| node.node.id() == span.node_id;
+        let is_meant = |node: &SyntaxNode| node.node.id() == span.node_id;
 
         let innermost = root.node.descendant_for_byte_range(span.start, span.end);
         if let Some(node) = innermost.and_then(|node| root.wrap(node).upwards().find(is_meant)) {
@@ -105,24 +105,24 @@ fn is_shallow(tree: &tree_sitter::Tree) -> bool {
     false
 }
 
-/// A node of a [`Tree`].
+/// A node of a [`SyntaxTree`].
 #[derive(Clone, Copy)]
-pub struct Node<'a> {
+pub struct SyntaxNode<'a> {
     node: tree_sitter::Node<'a>,
     /// The text of the whole tree.
     source: &'a str,
 }
 
-impl PartialEq for Node<'_> {
+impl PartialEq for SyntaxNode<'_> {
     fn eq(&self, other: &Self) -> bool {
         self.node == other.node
     }
 }
 
-impl<'a> Node<'a> {
+impl<'a> SyntaxNode<'a> {
     /// Pairs another node of the same tree with the text.
-    fn wrap(self, node: tree_sitter::Node<'a>) -> Node<'a> {
-        Node { node, source: self.source }
+    fn wrap(self, node: tree_sitter::Node<'a>) -> SyntaxNode<'a> {
+        SyntaxNode { node, source: self.source }
     }
 
     pub fn kind(self) -> &'a str {
@@ -151,8 +151,8 @@ impl<'a> Node<'a> {
         self.node.byte_range()
     }
 
-    pub fn span(self) -> Span {
-        Span { start: self.start(), end: self.end(), node_id: self.node.id() }
+    pub fn span(self) -> NodeSpan {
+        NodeSpan { start: self.start(), end: self.end(), node_id: self.node.id() }
     }
 
     pub fn text(self) -> &'a str {
@@ -182,28 +182,28 @@ impl<'a> Node<'a> {
     }
 
     /// The first node that fills a field.
-    pub fn field(self, name: &str) -> Option<Node<'a>> {
+    pub fn field(self, name: &str) -> Option<SyntaxNode<'a>> {
         self.node.child_by_field_name(name).map(|child| self.wrap(child))
     }
 
     /// The node that fills a field, if its kind is in `kinds`.
-    pub fn field_of_kind(self, name: &str, kinds: &str) -> Option<Node<'a>> {
+    pub fn field_of_kind(self, name: &str, kinds: &str) -> Option<SyntaxNode<'a>> {
         self.field(name).filter(|child| child.is(kinds))
     }
 
     /// All the nodes that fill a field.
-    pub fn fields(self, name: &str) -> Vec<Node<'a>> {
+    pub fn fields(self, name: &str) -> Vec<SyntaxNode<'a>> {
         let mut cursor = self.node.walk();
         self.node.children_by_field_name(name, &mut cursor).map(|child| self.wrap(child)).collect()
     }
 
     /// The text of a field, which is empty if the node has no such field.
     pub fn text_of(self, field: &str) -> &'a str {
-        self.field(field).map_or("", Node::text)
+        self.field(field).map_or("", SyntaxNode::text)
     }
 
     /// The children, with keywords and punctuation.
-    pub fn parts(self) -> Vec<Node<'a>> {
+    pub fn parts(self) -> Vec<SyntaxNode<'a>> {
         if self.node.child_count() == 0 {
             return Vec::new();
         }
@@ -213,7 +213,7 @@ impl<'a> Node<'a> {
     }
 
     /// The first child of a kind, which may be a keyword or punctuation.
-    pub fn part(self, kind: &str) -> Option<Node<'a>> {
+    pub fn part(self, kind: &str) -> Option<SyntaxNode<'a>> {
         self.parts().into_iter().find(|part| part.kind() == kind)
     }
 
@@ -222,34 +222,34 @@ impl<'a> Node<'a> {
     }
 
     /// The children, without keywords and punctuation.
-    pub fn children(self) -> Vec<Node<'a>> {
+    pub fn children(self) -> Vec<SyntaxNode<'a>> {
         let mut children = self.parts();
         children.retain(|child| !child.is_token());
         children
     }
 
     /// The children whose kinds are in `kinds`.
-    pub fn children_of_kind(self, kinds: &str) -> Vec<Node<'a>> {
+    pub fn children_of_kind(self, kinds: &str) -> Vec<SyntaxNode<'a>> {
         let mut children = self.children();
         children.retain(|child| child.is(kinds));
         children
     }
 
-    pub fn first_child(self) -> Option<Node<'a>> {
+    pub fn first_child(self) -> Option<SyntaxNode<'a>> {
         self.children().first().copied()
     }
 
-    pub fn last_child(self) -> Option<Node<'a>> {
+    pub fn last_child(self) -> Option<SyntaxNode<'a>> {
         self.children().pop()
     }
 
     /// The children of the node that fills a field, such as the statements of a `body`.
-    pub fn children_of(self, field: &str) -> Vec<Node<'a>> {
-        self.field(field).map(Node::children).unwrap_or_default()
+    pub fn children_of(self, field: &str) -> Vec<SyntaxNode<'a>> {
+        self.field(field).map(SyntaxNode::children).unwrap_or_default()
     }
 
     /// This node and its children at any depth, in the order of the text.
-    pub fn descendants(self) -> Vec<Node<'a>> {
+    pub fn descendants(self) -> Vec<SyntaxNode<'a>> {
         let mut found = Vec::new();
         let mut pending = vec![self];
         while let Some(node) = pending.pop() {
@@ -259,13 +259,13 @@ impl<'a> Node<'a> {
         found
     }
 
-    pub fn parent(self) -> Option<Node<'a>> {
+    pub fn parent(self) -> Option<SyntaxNode<'a>> {
         self.node.parent().map(|parent| self.wrap(parent))
     }
 
     /// The parent's kind, which is empty at the root.
     pub fn parent_kind(self) -> &'a str {
-        self.parent().map_or("", Node::kind)
+        self.parent().map_or("", SyntaxNode::kind)
     }
 
     /// The text of a field of the parent, which is empty if there is none.
@@ -274,7 +274,7 @@ impl<'a> Node<'a> {
     }
 
     /// This node, its parent, and so on up to the root.
-    pub fn upwards(self) -> impl Iterator<Item = Node<'a>> {
+    pub fn upwards(self) -> impl Iterator<Item = SyntaxNode<'a>> {
         successors(Some(self), |node| node.parent())
     }
 
@@ -292,7 +292,7 @@ impl<'a> Node<'a> {
     }
 
     /// The outermost parentheses around this node, or the node itself if it has none.
-    pub fn with_parentheses(self) -> Node<'a> {
+    pub fn with_parentheses(self) -> SyntaxNode<'a> {
         match self.parent() {
             Some(parent) if parent.is("parenthesized_expression") => parent.with_parentheses(),
             _ => self,

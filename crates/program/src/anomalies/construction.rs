@@ -3,10 +3,10 @@
 
 use super::{Anomaly, ClassSearch};
 use crate::extent::Place;
-use crate::flow::{AccessId, CallSite, CallTarget, FieldSlot, Routine, Summary};
+use crate::flow::{AccessId, CallSite, CallTarget, FieldSlot, FlowSummary, Routine};
 use crate::hierarchy::{ClassRef, MethodRef};
 use crate::names::last_name;
-use crate::tree::Node;
+use crate::tree::SyntaxNode;
 
 /// A call from the code of a class that runs a method of a subclass.
 struct DownCall<'f, 'h> {
@@ -80,7 +80,11 @@ impl<'f, 'h> ClassSearch<'f, 'h> {
     }
 
     /// The call within a constructor by which an ancestor reaches the override that has a use.
-    fn down_call_to(&self, used: AccessId, constructor: &Summary<'h>) -> Option<DownCall<'f, 'h>> {
+    fn down_call_to(
+        &self,
+        used: AccessId,
+        constructor: &FlowSummary<'h>,
+    ) -> Option<DownCall<'f, 'h>> {
         constructor.calls.iter().find_map(|&(id, routine)| {
             let site = &self.flows.calls[id];
             let caller = site.class?;
@@ -94,7 +98,7 @@ impl<'f, 'h> ClassSearch<'f, 'h> {
 }
 
 /// Whether a node branches on nothing but a field, as in `if (ready)` or `if (!this.ready)`.
-fn tests_flag(node: Node, field_name: &str) -> bool {
+fn tests_flag(node: SyntaxNode, field_name: &str) -> bool {
     if !node.is("if_statement ternary_expression") {
         return false;
     }

@@ -14,10 +14,10 @@ use std::collections::HashSet;
 use std::rc::Rc;
 
 use crate::extent::Place;
-use crate::flow::{AccessId, FieldSlot, Flows, Routine, Summary};
+use crate::flow::{AccessId, FieldSlot, FlowSummary, Flows, Routine};
 use crate::hierarchy::{ClassRef, FieldRef, MethodRef};
 use crate::model::MemberKind;
-use crate::tree::Node;
+use crate::tree::SyntaxNode;
 
 pub struct Anomaly {
     /// `type-use`, `state-definition`, `hidden-variable`, `construction` or `visibility`.
@@ -42,10 +42,10 @@ pub trait AnomalyRules: Sync {
     }
 
     /// Whether an expression is itself assigned to, and not just changed in place.
-    fn is_assigned(&self, expression: Node) -> bool;
+    fn is_assigned(&self, expression: SyntaxNode) -> bool;
 
     /// Whether an expression is a single literal.
-    fn is_literal(&self, _expression: Node) -> bool {
+    fn is_literal(&self, _expression: SyntaxNode) -> bool {
         false
     }
 
@@ -58,7 +58,7 @@ pub trait AnomalyRules: Sync {
     fn has_value_before_construction(&self, field: FieldRef) -> bool;
 
     /// Whether a node shows that its method allows for a field of this name having no value yet.
-    fn guards_against_unset(&self, node: Node, field_name: &str) -> bool;
+    fn guards_against_unset(&self, node: SyntaxNode, field_name: &str) -> bool;
 }
 
 /// The anomalies of the subject.
@@ -101,12 +101,12 @@ impl<'h> ClassSearch<'_, 'h> {
     }
 
     /// What a routine does to an object of the class.
-    fn summary(&self, routine: impl Into<Routine<'h>>) -> Rc<Summary<'h>> {
+    fn summary(&self, routine: impl Into<Routine<'h>>) -> Rc<FlowSummary<'h>> {
         self.flows.summary(self.class, routine)
     }
 
     /// What a method does to an object of the class that declares it.
-    fn summary_in_declaring_class(&self, method: MethodRef<'h>) -> Rc<Summary<'h>> {
+    fn summary_in_declaring_class(&self, method: MethodRef<'h>) -> Rc<FlowSummary<'h>> {
         self.flows.summary(method.class.unwrap_or(self.class), method)
     }
 
@@ -125,17 +125,17 @@ impl<'h> ClassSearch<'_, 'h> {
     }
 
     /// A definition that gives a field a value, at any point of a call.
-    fn definition_of(&self, slot: FieldSlot<'h>, summary: &Summary) -> Option<AccessId> {
+    fn definition_of(&self, slot: FieldSlot<'h>, summary: &FlowSummary) -> Option<AccessId> {
         let accesses = summary.accesses.iter();
         self.access_to(slot, accesses.filter(|&&access| self.flows.accesses[access].gives_value()))
     }
 
-    fn defines(&self, slot: FieldSlot<'h>, summary: &Summary) -> bool {
+    fn defines(&self, slot: FieldSlot<'h>, summary: &FlowSummary) -> bool {
         self.definition_of(slot, summary).is_some()
     }
 
     /// Whether a call may define or use a field.
-    fn touches(&self, slot: FieldSlot<'h>, summary: &Summary) -> bool {
+    fn touches(&self, slot: FieldSlot<'h>, summary: &FlowSummary) -> bool {
         self.access_to(slot, &summary.accesses).is_some()
     }
 
@@ -214,7 +214,7 @@ impl<'h> ClassSearch<'_, 'h> {
 }
 
 /// The line of a node of a method, with what the method does there.
-fn note_in_method(method: MethodRef, node: Node, action: &str) -> (Place, String) {
+fn note_in_method(method: MethodRef, node: SyntaxNode, action: &str) -> (Place, String) {
     let place = Place { file: method.file_position, line: node.line() };
     (place, format!("`{}` {action}", method.qualified_name()))
 }

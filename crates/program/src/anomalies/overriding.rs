@@ -10,7 +10,7 @@
 use std::iter::successors;
 
 use super::{Anomaly, ClassSearch, note_in_method};
-use crate::flow::{AccessId, CallSite, CallTarget, FieldSlot, Summary};
+use crate::flow::{AccessId, CallSite, CallTarget, FieldSlot, FlowSummary};
 use crate::hierarchy::MethodRef;
 
 impl<'h> ClassSearch<'_, 'h> {
@@ -39,7 +39,7 @@ impl<'h> ClassSearch<'_, 'h> {
     }
 
     /// Whether it is certain that a call returns, and leaves a field as it was.
-    fn leaves_unchanged(&self, slot: FieldSlot<'h>, summary: &Summary) -> bool {
+    fn leaves_unchanged(&self, slot: FieldSlot<'h>, summary: &FlowSummary) -> bool {
         // An object that the call so much as reads could be changed unseen.
         let is_immutable = slot.declaration().is_some_and(|field| self.rules().is_immutable(field));
         let may_change =

@@ -9,11 +9,11 @@
 use std::collections::BTreeMap;
 
 use super::pair::ClassPair;
-use super::reach::{FieldKey, Reach};
+use super::reach::{CodeReach, FieldKey};
 use super::view::ObjectView;
 use crate::hierarchy::{Ancestor, MemberRef, VariableRef};
 use crate::model::forwarding::{Forwarding, PlainCall};
-use crate::model::{MemberKind, Receiver};
+use crate::model::{MemberKind, UseReceiver};
 use crate::names::among;
 
 /// How the making of an object differs between two classes. Each string is a reason for users.
@@ -50,7 +50,7 @@ impl ConstructionDiff {
 
     /// Why a call with this reach in the child may start from other state. `names_class` says
     /// whether the call is made on the class, and so may create an object.
-    pub fn effect_on(&self, reach: &Reach, names_class: bool) -> Option<String> {
+    pub fn effect_on(&self, reach: &CodeReach, names_class: bool) -> Option<String> {
         let may_create = reach.creates || names_class;
         if may_create && self.does_more.is_some() {
             return self.unknown.clone().or_else(|| self.does_more.clone());
@@ -91,7 +91,7 @@ impl ConstructionDiff {
         member: MemberRef<'h>,
         reason: &str,
     ) {
-        let reach = Reach::of_member(view, member);
+        let reach = CodeReach::of_member(view, member);
         if let Some(opaque) = &reach.opaque {
             self.mark_unknown(opaque);
         }
@@ -164,7 +164,7 @@ impl ConstructionDiff {
         for member in pair.parent.lineage().members() {
             let uses_object = !member.body.uses.is_empty() || member.body.opaque.is_some();
             if pair.child.class.is_a(member.class) && !member.is_callable() && uses_object {
-                unaffected.push((member, Reach::of_member(pair.parent, member)));
+                unaffected.push((member, CodeReach::of_member(pair.parent, member)));
             }
         }
 
@@ -185,7 +185,7 @@ impl ConstructionDiff {
     }
 
     /// Why shared code with this reach in the parent may do something else in the child.
-    fn why_affected<'h>(&self, pair: ClassPair<'h>, reach: &Reach<'h>) -> Option<String> {
+    fn why_affected<'h>(&self, pair: ClassPair<'h>, reach: &CodeReach<'h>) -> Option<String> {
         if let Some(reason) = pair.difference(reach) {
             return Some(reason);
         }
@@ -201,7 +201,7 @@ impl ConstructionDiff {
 fn constructors_through<'h>(
     view: ObjectView<'h>,
     caller: MemberRef<'h>,
-    receiver: &Receiver,
+    receiver: &UseReceiver,
 ) -> Option<Vec<MemberRef<'h>>> {
     let scope = view.scope(Some(caller.class), receiver)?;
     let Some(class) = scope.classes().find(|class| class.has_constructor()) else {
@@ -213,7 +213,8 @@ fn constructors_through<'h>(
 /// Whether the inherited constructor gets what it would get if it were called in the place of
 /// `constructor`.
 fn forwards<'h>(view: ObjectView<'h>, constructor: MemberRef<'h>) -> bool {
-    let inherited = constructors_through(view, constructor, &Receiver::Super).unwrap_or_default();
+    let inherited =
+        constructors_through(view, constructor, &UseReceiver::Super).unwrap_or_default();
     match &constructor.forwarding {
         Forwarding::Irregular => false,
         Forwarding::Generated => inherited.iter().all(|&callee| is_generated(callee)),

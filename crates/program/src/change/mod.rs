@@ -14,11 +14,11 @@ use std::sync::Arc;
 
 use crate::cache::Cache;
 use crate::hierarchy::Hierarchy;
-use crate::model::{Body, call_source};
-use crate::sources::Sources;
+use crate::model::{BodySummary, call_source};
+use crate::sources::ProjectSources;
 use construction::ConstructionDiff;
 use pair::ClassPair;
-use reach::Reach;
+use reach::CodeReach;
 use view::Implementation;
 
 /// How the code that a call runs differs in a class from its parent.
@@ -36,7 +36,7 @@ type PairKey = (String, String);
 
 /// Answers questions about classes as `pertinent.toml` spells them, and a binding's templates.
 pub struct ChangeAnalysis {
-    sources: Arc<Sources>,
+    sources: Arc<ProjectSources>,
     implementations: Cache<String, Option<Arc<Implementation>>>,
     /// A hierarchy that has both classes of a pair, so that their members can be compared.
     hierarchies: Cache<PairKey, Arc<Hierarchy>>,
@@ -44,7 +44,7 @@ pub struct ChangeAnalysis {
 }
 
 impl ChangeAnalysis {
-    pub fn new(sources: Arc<Sources>) -> ChangeAnalysis {
+    pub fn new(sources: Arc<ProjectSources>) -> ChangeAnalysis {
         ChangeAnalysis {
             sources,
             implementations: Cache::default(),
@@ -71,7 +71,7 @@ impl ChangeAnalysis {
             let key = (parent.into(), child.into());
             let diff = self.constructions.get(key, || Arc::new(ConstructionDiff::of(pair)));
             let names_class = call.contains("$class");
-            diff.effect_on(&Reach::of_call(pair.child, body), names_class)
+            diff.effect_on(&CodeReach::of_call(pair.child, body), names_class)
         });
         compared.unwrap_or_else(Some)
     }
@@ -80,7 +80,7 @@ impl ChangeAnalysis {
     pub fn fields(&self, implementation: &str, call: &str) -> Option<BTreeSet<String>> {
         let implementation = self.implementation(implementation)?;
         let view = implementation.view_in(&implementation.hierarchy)?;
-        let reach = Reach::of_call(view, &self.read_call(call)?);
+        let reach = CodeReach::of_call(view, &self.read_call(call)?);
         if reach.opaque.is_some() || reach.creates || reach.missing_member(view).is_some() {
             return None;
         }
@@ -93,7 +93,7 @@ impl ChangeAnalysis {
         parent_name: &str,
         child_name: &str,
         call: &str,
-        comparison: impl FnOnce(ClassPair, &Body) -> T,
+        comparison: impl FnOnce(ClassPair, &BodySummary) -> T,
     ) -> Result<T, String> {
         let not_found = |name: &str| format!("not known: the source of `{name}` was not found");
         let parent = self.implementation(parent_name).ok_or_else(|| not_found(parent_name))?;
@@ -115,7 +115,7 @@ impl ChangeAnalysis {
         self.implementations.get(name.into(), find)
     }
 
-    fn read_call(&self, template: &str) -> Option<Body> {
+    fn read_call(&self, template: &str) -> Option<BodySummary> {
         (self.sources.frontend.read_call)(&call_source(template))
     }
 }

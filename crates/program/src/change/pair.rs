@@ -8,11 +8,11 @@
 //! object that a method returns.
 
 use super::Change;
-use super::reach::{Reach, ReachedUse};
+use super::reach::{CodeReach, ReachedUse};
 use super::view::{ObjectView, Resolution};
 use crate::frontend::all_frontends;
 use crate::hierarchy::{Ancestor, MemberRef};
-use crate::model::{Body, MemberUse, Receiver, UseKind};
+use crate::model::{BodySummary, MemberUse, UseKind, UseReceiver};
 use crate::names::among;
 
 /// Two classes of one hierarchy. The child need not really descend from the parent.
@@ -31,7 +31,7 @@ enum Presence {
 }
 
 impl<'h> ClassPair<'h> {
-    pub fn change(self, call: &Body) -> Change {
+    pub fn change(self, call: &BodySummary) -> Change {
         if self.parent.class == self.child.class {
             return Change::Kept;
         }
@@ -39,7 +39,7 @@ impl<'h> ClassPair<'h> {
             return Change::Modified(doubt);
         }
 
-        let reach = Reach::of_call(self.parent, call);
+        let reach = CodeReach::of_call(self.parent, call);
         if let Some(change) = self.removal_or_addition(&reach) {
             return change;
         }
@@ -55,7 +55,7 @@ impl<'h> ClassPair<'h> {
     }
 
     /// The change, if the call names a member that only one of the two classes has.
-    fn removal_or_addition(self, reach: &Reach) -> Option<Change> {
+    fn removal_or_addition(self, reach: &CodeReach) -> Option<Change> {
         let mut change = None;
         for ReachedUse { used, is_direct, .. } in &reach.uses {
             if !is_direct || is_universal(&used.name) {
@@ -90,7 +90,7 @@ impl<'h> ClassPair<'h> {
     }
 
     /// Why code that has this reach in the parent may do something else in the child.
-    pub fn difference(self, reach: &Reach<'h>) -> Option<String> {
+    pub fn difference(self, reach: &CodeReach<'h>) -> Option<String> {
         if let Some(reason) = reach.uses.iter().find_map(|reached| self.use_difference(reached)) {
             return Some(reason);
         }
@@ -108,7 +108,8 @@ impl<'h> ClassPair<'h> {
             return Some("belongs to a class that does not descend from the other".into());
         }
         // What the parent lacks cannot have been meant on an object of the parent's class.
-        let is_for_unrelated_object = reached.used.receiver == Receiver::Other && before.is_empty();
+        let is_for_unrelated_object =
+            reached.used.receiver == UseReceiver::Other && before.is_empty();
         if *before == after || is_for_unrelated_object {
             return None;
         }

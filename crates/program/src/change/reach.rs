@@ -8,7 +8,7 @@ use std::collections::{BTreeSet, VecDeque};
 
 use super::view::{ObjectView, Resolution};
 use crate::hierarchy::{ClassRef, MemberRef};
-use crate::model::{Body, MemberKind, MemberUse, Receiver, UseKind};
+use crate::model::{BodySummary, MemberKind, MemberUse, UseKind, UseReceiver};
 
 /// Identifies a field of an object.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -43,7 +43,7 @@ pub struct ReachedUse<'h> {
 }
 
 #[derive(Default)]
-pub struct Reach<'h> {
+pub struct CodeReach<'h> {
     /// The uses, the nearest to the starting code first.
     pub uses: Vec<ReachedUse<'h>>,
     pub read: BTreeSet<FieldKey>,
@@ -56,19 +56,23 @@ pub struct Reach<'h> {
     pub opaque: Option<String>,
 }
 
-impl<'h> Reach<'h> {
+impl<'h> CodeReach<'h> {
     /// The reach of a binding's call.
-    pub fn of_call(view: ObjectView<'h>, call: &Body) -> Reach<'h> {
-        Reach::explore(view, None, call)
+    pub fn of_call(view: ObjectView<'h>, call: &BodySummary) -> CodeReach<'h> {
+        CodeReach::explore(view, None, call)
     }
 
-    pub fn of_member(view: ObjectView<'h>, member: MemberRef<'h>) -> Reach<'h> {
-        Reach::explore(view, Some(member), &member.body)
+    pub fn of_member(view: ObjectView<'h>, member: MemberRef<'h>) -> CodeReach<'h> {
+        CodeReach::explore(view, Some(member), &member.body)
     }
 
     /// Searches breadth first from `body`, which is that of `start`, or else of a binding's call.
-    fn explore(view: ObjectView<'h>, start: Option<MemberRef<'h>>, body: &Body) -> Reach<'h> {
-        let mut reach = Reach::default();
+    fn explore(
+        view: ObjectView<'h>,
+        start: Option<MemberRef<'h>>,
+        body: &BodySummary,
+    ) -> CodeReach<'h> {
+        let mut reach = CodeReach::default();
         let mut seen = Vec::from_iter(start);
         let mut pending = VecDeque::from([(start, body)]);
 
@@ -112,7 +116,12 @@ impl<'h> Reach<'h> {
         self.opaque.get_or_insert(reason);
     }
 
-    fn add_body(&mut self, view: ObjectView<'h>, member: Option<MemberRef<'h>>, body: &Body) {
+    fn add_body(
+        &mut self,
+        view: ObjectView<'h>,
+        member: Option<MemberRef<'h>>,
+        body: &BodySummary,
+    ) {
         self.creates |= body.creates;
         if let Some(reason) = &body.opaque {
             self.mark_opaque(match member {
@@ -127,17 +136,17 @@ impl<'h> Reach<'h> {
 
     fn add_use(&mut self, view: ObjectView<'h>, user: Option<ClassRef<'h>>, used: &MemberUse) {
         let resolution = view.resolve(user, used);
-        let is_declared_language = view.object_model().members_are_declared;
-        let is_on_object = used.receiver != Receiver::Other;
-        let is_assigned = !is_declared_language
+        let members_are_declared = view.object_model().members_are_declared;
+        let is_on_object = used.receiver != UseReceiver::Other;
+        let is_assigned = !members_are_declared
             && !resolution.has_code()
             && !view.assigners(&used.name).is_empty();
         let facts = UseFacts { used, resolution: &resolution, is_on_object, is_assigned };
 
-        if let Some(field) = facts.field(is_declared_language) {
+        if let Some(field) = facts.field(members_are_declared) {
             self.add_field(field, used.kind);
         }
-        if let Some(reason) = facts.doubt(is_declared_language) {
+        if let Some(reason) = facts.doubt(members_are_declared) {
             self.mark_opaque(reason);
         }
         let hooks = facts.hooks(view);
@@ -145,7 +154,7 @@ impl<'h> Reach<'h> {
         let is_direct = is_on_object && user.is_none();
         self.uses.push(ReachedUse { user, used: used.clone(), resolution, is_direct });
         for hook in hooks {
-            let used = MemberUse::new(Receiver::This, hook, UseKind::Call(None));
+            let used = MemberUse::new(UseReceiver::This, hook, UseKind::Call(None));
             let resolution = view.resolve(None, &used);
             self.uses.push(ReachedUse { user: None, used, resolution, is_direct: false });
         }

@@ -9,10 +9,10 @@ use std::sync::Arc;
 
 use crate::frontend::ObjectModel;
 use crate::hierarchy::{Candidates, ClassRef, Hierarchy, Lineage, MemberRef};
-use crate::model::{MemberKind, MemberUse, Receiver, UseKind};
+use crate::model::{MemberKind, MemberUse, UseKind, UseReceiver};
 use crate::names::last_name;
-use crate::resolve::{ClassLocation, Resolver};
-use crate::sources::{Dependency, Sources};
+use crate::resolve::{ClassLocation, ClassResolver};
+use crate::sources::{Dependency, ProjectSources};
 
 /// A class that `pertinent.toml` names.
 pub struct Implementation {
@@ -33,8 +33,8 @@ pub struct AppliedPatch {
 
 impl Implementation {
     /// `None` if the class is not found, or has no lineage.
-    pub fn find(sources: &Arc<Sources>, name: &str) -> Option<Implementation> {
-        let location = Resolver::new(sources).implementation(name)?;
+    pub fn find(sources: &Arc<ProjectSources>, name: &str) -> Option<Implementation> {
+        let location = ClassResolver::new(sources).implementation(name)?;
         let hierarchy = Hierarchy::of_classes(sources, [&location]);
         let patches = find_patches(sources, name, hierarchy.linked_class(&location)?);
         Some(Implementation { location, hierarchy, patches })
@@ -46,7 +46,11 @@ impl Implementation {
     }
 }
 
-fn find_patches(sources: &Sources, implementation: &str, class: ClassRef) -> Vec<AppliedPatch> {
+fn find_patches(
+    sources: &ProjectSources,
+    implementation: &str,
+    class: ClassRef,
+) -> Vec<AppliedPatch> {
     let mut patches = Vec::new();
     if sources.frontend.objects.members_are_declared {
         return patches;
@@ -58,7 +62,7 @@ fn find_patches(sources: &Sources, implementation: &str, class: ClassRef) -> Vec
         let Dependency::Source(path) = dependency else { continue };
         let Some(file) = sources.file(&path) else { continue };
         for patch in &file.module.patches {
-            let patched = Resolver::new(sources).in_file(&file, &patch.class);
+            let patched = ClassResolver::new(sources).in_file(&file, &patch.class);
             if patched.is_some_and(|patched| lineage.contains(&patched)) {
                 let place = format!("{}:{}", file.label, patch.line);
                 patches.push(AppliedPatch { member: patch.member.clone(), place });
@@ -115,19 +119,21 @@ impl<'h> ObjectView<'h> {
     /// The members that assign to a field of the object.
     pub fn assigners(self, name: &str) -> Vec<MemberRef<'h>> {
         let assigns = |used: &MemberUse| {
-            used.kind == UseKind::Write && used.receiver == Receiver::This && used.name == name
+            used.kind == UseKind::Write && used.receiver == UseReceiver::This && used.name == name
         };
         self.lineage().members().filter(|member| member.body.uses.iter().any(assigns)).collect()
     }
 
     /// The classes that a use in the code of `user` is looked up in. `None` if the use names a
     /// class that is no ancestor of `user`.
-    pub fn scope(self, user: Option<ClassRef<'h>>, receiver: &Receiver) -> Option<Lineage<'h>> {
+    pub fn scope(self, user: Option<ClassRef<'h>>, receiver: &UseReceiver) -> Option<Lineage<'h>> {
         match receiver {
-            Receiver::This | Receiver::Other => Some(self.lineage()),
-            Receiver::Super if self.object_model().has_dynamic_super => self.lineage().after(user?),
-            Receiver::Super => Some(user?.ancestors()),
-            Receiver::Class(name) => {
+            UseReceiver::This | UseReceiver::Other => Some(self.lineage()),
+            UseReceiver::Super if self.object_model().has_dynamic_super => {
+                self.lineage().after(user?)
+            }
+            UseReceiver::Super => Some(user?.ancestors()),
+            UseReceiver::Class(name) => {
                 let mut classes = user?.lineage().classes();
                 Some(classes.rfind(|class| class.short_name() == last_name(name))?.lineage())
             }
@@ -173,7 +179,7 @@ impl<'h> ObjectView<'h> {
 
     /// What a use means, if that is settled where it is written, whatever the object's class.
     fn bound_statically(self, user: ClassRef<'h>, used: &MemberUse) -> Option<Candidates<'h>> {
-        if !matches!(used.receiver, Receiver::This | Receiver::Other) {
+        if !matches!(used.receiver, UseReceiver::This | UseReceiver::Other) {
             return None;
         }
         let found = user.lineage().lookup(Some(user), &used.name, used.kind);

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use super::{Obligation, obligations};
 use crate::edit::{Edit, apply_edits};
 use crate::flow::{CallId, CouplingSequence, FieldAccess, FieldSlot, Flows};
-use crate::tree::Node;
+use crate::tree::SyntaxNode;
 
 /// Source with probes in it, and what a run of it should cover.
 #[derive(Default)]
@@ -26,7 +26,7 @@ pub struct Probed {
 pub struct ExceptionSite<'h> {
     /// The position of its file in the extent.
     pub file: usize,
-    pub node: Node<'h>,
+    pub node: SyntaxNode<'h>,
 }
 
 /// What needs a probe.
@@ -94,7 +94,7 @@ impl<'f, 'h> ProbePlan<'f, 'h> {
 
 /// Text to put before and after a node.
 struct Wrap<'h> {
-    node: Node<'h>,
+    node: SyntaxNode<'h>,
     before: String,
     after: String,
 }
@@ -108,7 +108,7 @@ pub struct Rewriter<'h> {
 impl<'h> Rewriter<'h> {
     /// Puts text around a node of the file at a position. Of two wraps around one node, the later
     /// goes outside.
-    pub fn wrap(&mut self, file: usize, node: Node<'h>, before: &str, after: &str) {
+    pub fn wrap(&mut self, file: usize, node: SyntaxNode<'h>, before: &str, after: &str) {
         let wrap = Wrap { node, before: before.to_owned(), after: after.to_owned() };
         self.wraps.entry(file).or_default().push(wrap);
     }

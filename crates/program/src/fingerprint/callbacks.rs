@@ -9,7 +9,7 @@ use std::sync::Arc;
 use crate::frontend::all_frontends;
 use crate::hierarchy::{Ancestor, ClassRef, Hierarchy};
 use crate::names::{among, last_name, words};
-use crate::sources::{SourceFile, Sources};
+use crate::sources::{ParsedFile, ProjectSources};
 
 /// Library types that call only certain methods of a subclass, besides the methods that every class
 /// has. Both lists have spaces between their names.
@@ -19,7 +19,10 @@ pub struct Callbacks {
 }
 
 /// The names of the methods in `files` that a library may call.
-pub fn called_by_libraries(sources: &Arc<Sources>, files: &[Arc<SourceFile>]) -> Vec<String> {
+pub fn called_by_libraries(
+    sources: &Arc<ProjectSources>,
+    files: &[Arc<ParsedFile>],
+) -> Vec<String> {
     let hierarchy = Hierarchy::of_files(sources, files);
     let mut names = Vec::new();
     for (position, file) in files.iter().enumerate() {
@@ -40,7 +43,7 @@ pub fn called_by_libraries(sources: &Arc<Sources>, files: &[Arc<SourceFile>]) ->
     names
 }
 
-fn add_callbacks(sources: &Sources, class: ClassRef, names: &mut Vec<String>) {
+fn add_callbacks(sources: &ProjectSources, class: ClassRef, names: &mut Vec<String>) {
     let rules = sources.frontend.fingerprints;
     let mut is_open = !class.is_linked();
 

@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::Callbacks;
 use crate::names::{among, words};
-use crate::tree::Node;
+use crate::tree::SyntaxNode;
 
 /// A string of this many bytes or more is not taken for the name of a file, module or member. File
 /// systems commonly allow 255 bytes for a name.
@@ -19,22 +19,22 @@ const MAX_NAME_BYTES: usize = 256;
 /// What fingerprints need to know about a language.
 pub trait FingerprintRules: Sync {
     /// The name of the function that a node defines, if that runs only when something names it.
-    fn named_function<'a>(&self, node: Node<'a>) -> Option<&'a str>;
+    fn named_function<'a>(&self, node: SyntaxNode<'a>) -> Option<&'a str>;
 
-    fn is_class(&self, node: Node) -> bool;
+    fn is_class(&self, node: SyntaxNode) -> bool;
 
     /// Whether the functions under a node are handed to code that may call them without naming
     /// them, such as a decorator.
-    fn hands_over_functions(&self, _node: Node) -> bool {
+    fn hands_over_functions(&self, _node: SyntaxNode) -> bool {
         false
     }
 
     /// Whether the names under a node run nothing: they are only passed on under the same names, as
     /// in an import, or they are in code that does not run.
-    fn is_idle(&self, node: Node) -> bool;
+    fn is_idle(&self, node: SyntaxNode) -> bool;
 
     /// Whether a node has text that its children do not cover.
-    fn has_uncovered_text(&self, _node: Node) -> bool {
+    fn has_uncovered_text(&self, _node: SyntaxNode) -> bool {
         false
     }
 
@@ -47,7 +47,7 @@ pub trait FingerprintRules: Sync {
     fn reflective_names(&self) -> &'static str;
 
     /// Whether a node looks a member up by a name that is computed.
-    fn is_reflective(&self, node: Node) -> bool;
+    fn is_reflective(&self, node: SyntaxNode) -> bool;
 
     /// Whether the source of a binding's call may look a member up by a name that is computed.
     fn is_reflective_call(&self, call: &str) -> bool {
@@ -97,9 +97,9 @@ pub struct Digest {
 }
 
 impl Digest {
-    pub fn of(rules: &dyn FingerprintRules, root: Node) -> Digest {
+    pub fn of(rules: &dyn FingerprintRules, root: SyntaxNode) -> Digest {
         let mut reader = DigestReader { rules, digest: Digest::default() };
-        let rest = reader.read_part(root, Context::Splitting { class: "" });
+        let rest = reader.read_part(root, SplitMode::Splitting { class: "" });
         Digest { rest, ..reader.digest }
     }
 
@@ -112,7 +112,7 @@ impl Digest {
 
 /// Whether the functions under a node become parts to themselves.
 #[derive(Clone, Copy)]
-enum Context<'c> {
+enum SplitMode<'c> {
     /// They do, as members of this class, which is spelt as in [`NamedFunction::class`].
     Splitting { class: &'c str },
     /// They stay in the part that is being read.
@@ -133,44 +133,44 @@ struct DigestReader<'r> {
 }
 
 impl DigestReader<'_> {
-    fn read_part(&mut self, node: Node, context: Context) -> DigestPart {
+    fn read_part(&mut self, node: SyntaxNode, context: SplitMode) -> DigestPart {
         let mut part = OpenPart::default();
         self.visit(node, context, &mut part);
         let OpenPart { hasher, mentions, is_reflective } = part;
         DigestPart { hash: hasher.digest128(), mentions, is_reflective }
     }
 
-    fn visit(&mut self, node: Node, context: Context, part: &mut OpenPart) {
-        let Context::Splitting { class } = context else {
-            return self.absorb(node, Context::Whole, part);
+    fn visit(&mut self, node: SyntaxNode, context: SplitMode, part: &mut OpenPart) {
+        let SplitMode::Splitting { class } = context else {
+            return self.absorb(node, SplitMode::Whole, part);
         };
 
         if let Some(name) = self.rules.named_function(node) {
             self.split_off(node, name, class);
         } else if self.rules.is_idle(node) {
             // The text counts, but its names reach no function.
-            let idle = self.read_part(node, Context::Whole);
+            let idle = self.read_part(node, SplitMode::Whole);
             part.hasher.update(&idle.hash.to_le_bytes());
             self.digest.idle_names.extend(idle.mentions);
         } else if self.rules.hands_over_functions(node) {
-            self.absorb(node, Context::Whole, part);
+            self.absorb(node, SplitMode::Whole, part);
         } else if self.rules.is_class(node) {
             let class = format!("{class}.{}", node.text_of("name"));
-            self.absorb(node, Context::Splitting { class: &class }, part);
+            self.absorb(node, SplitMode::Splitting { class: &class }, part);
         } else {
             self.absorb(node, context, part);
         }
     }
 
-    fn split_off(&mut self, function: Node, name: &str, class: &str) {
-        let mut part = self.read_part(function, Context::Whole);
+    fn split_off(&mut self, function: SyntaxNode, name: &str, class: &str) {
+        let mut part = self.read_part(function, SplitMode::Whole);
         // Its declaration mentions its name, which must not lead to every function of that name.
         part.mentions.remove(name);
         self.digest.functions.push(NamedFunction { name: name.into(), class: class.into(), part });
     }
 
     /// Adds a node to a part, and visits its children in `context`.
-    fn absorb(&mut self, node: Node, context: Context, part: &mut OpenPart) {
+    fn absorb(&mut self, node: SyntaxNode, context: SplitMode, part: &mut OpenPart) {
         part.hasher.update(node.kind().as_bytes());
         part.is_reflective |= self.rules.is_reflective(node);
         if node.is_string() {
@@ -195,7 +195,7 @@ impl DigestReader<'_> {
     }
 
     /// Notes the names that a string literal may stand for.
-    fn note_string(&mut self, string: Node, part: &mut OpenPart) {
+    fn note_string(&mut self, string: SyntaxNode, part: &mut OpenPart) {
         if let Some(value) = string.string_value()
             && value.len() < MAX_NAME_BYTES
             && !value.contains('\n')

@@ -24,7 +24,7 @@ use xxhash_rust::xxh3::Xxh3;
 use crate::cache::Cache;
 use crate::model::call_source;
 use crate::names::words;
-use crate::sources::{Dependency, SourceFile, Sources};
+use crate::sources::{Dependency, ParsedFile, ProjectSources};
 pub use callbacks::Callbacks;
 use digest::NamedFunction;
 pub use digest::{Digest, FingerprintRules};
@@ -34,7 +34,7 @@ const PACKAGE_MARKERS: [&str; 2] = ["__init__.py", "package.json"];
 
 /// Computes fingerprints, and remembers the work that calls have in common.
 pub struct Fingerprints {
-    sources: Arc<Sources>,
+    sources: Arc<ProjectSources>,
     /// Recognises the files that pertinent wrote, which are not the program's data.
     pub is_output: fn(&Path) -> bool,
     /// What can be loaded from each set of entry points.
@@ -48,7 +48,7 @@ pub struct Fingerprints {
 /// All that can be loaded from some entry points.
 struct LoadedProgram {
     /// The source files, in the order of their labels.
-    files: Vec<Arc<SourceFile>>,
+    files: Vec<Arc<ParsedFile>>,
     /// The hash of what goes into every fingerprint.
     common_hash: u128,
     /// The functions of each name.
@@ -65,7 +65,7 @@ struct FunctionId {
 }
 
 impl Fingerprints {
-    pub fn new(sources: Arc<Sources>) -> Fingerprints {
+    pub fn new(sources: Arc<ProjectSources>) -> Fingerprints {
         Fingerprints {
             sources,
             is_output: |_| false,
@@ -126,7 +126,7 @@ impl Fingerprints {
     /// Hashes what any call may depend on: packages, data, and the code outside named functions.
     fn common_hash(
         &self,
-        files: &[Arc<SourceFile>],
+        files: &[Arc<ParsedFile>],
         stores: BTreeSet<PathBuf>,
         mut data_files: BTreeSet<PathBuf>,
     ) -> Option<u128> {
@@ -154,7 +154,7 @@ impl Fingerprints {
     }
 
     /// Hashes the data in the project, and in the packages that are linked from elsewhere.
-    fn data_hash(&self, files: &[Arc<SourceFile>]) -> u128 {
+    fn data_hash(&self, files: &[Arc<ParsedFile>]) -> u128 {
         let is_package =
             |folder: &&Path| PACKAGE_MARKERS.iter().any(|marker| folder.join(marker).exists());
 
@@ -171,7 +171,7 @@ impl Fingerprints {
     }
 
     /// The files that the strings of a source file name, from its folder or from the project's.
-    fn files_named_in(&self, file: &SourceFile) -> BTreeSet<PathBuf> {
+    fn files_named_in(&self, file: &ParsedFile) -> BTreeSet<PathBuf> {
         let mut folders = Vec::from_iter(file.path.parent());
         folders.extend(self.sources.project_folders().map(PathBuf::as_path));
         stamp::named_files(&file.digest().strings, &folders)
@@ -179,7 +179,7 @@ impl Fingerprints {
 
     /// With abstract methods about, whether an object can be made depends on which methods its
     /// class has, called or not. This then gives each function's name, with 1 if it is abstract.
-    fn abstract_method_parts(&self, files: &[Arc<SourceFile>]) -> Vec<(String, u128)> {
+    fn abstract_method_parts(&self, files: &[Arc<ParsedFile>]) -> Vec<(String, u128)> {
         let mut parts = Vec::new();
         let Some(marker) = self.sources.frontend.fingerprints.abstract_marker() else {
             return parts;

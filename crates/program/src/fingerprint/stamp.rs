@@ -13,7 +13,7 @@ use walkdir::{DirEntry, WalkDir};
 use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
 use crate::names::among;
-use crate::sources::{Sources, is_package_store};
+use crate::sources::{ProjectSources, is_package_store};
 
 /// A larger data file is hashed by its stamp. Contents outlast a fresh checkout, which a stamp does
 /// not, but they have to be read on every run.
@@ -123,7 +123,7 @@ fn is_test_report(path: &Path) -> bool {
 /// Hashes every file under some folders that a program may read as data. `is_output` recognises the
 /// files that pertinent wrote.
 pub fn hash_data_under(
-    sources: &Sources,
+    sources: &ProjectSources,
     folders: &BTreeSet<PathBuf>,
     is_output: fn(&Path) -> bool,
 ) -> u128 {

@@ -4,10 +4,10 @@
 use super::{
     AccessKind, AccessTime, CallSite, CallTarget, Effect, FieldAccess, FieldSlot, FlowRules, Flows,
 };
-use crate::frontend::Invocation;
+use crate::frontend::CallSyntax;
 use crate::hierarchy::{ClassRef, MethodRef};
 use crate::names::among;
-use crate::tree::Node;
+use crate::tree::SyntaxNode;
 
 /// The methods of the usual containers that change them.
 const CHANGING_METHODS: &str = "add addAll addFirst addLast append appendleft clear compute \
@@ -42,7 +42,7 @@ impl<'f, 'h> FlowBuilder<'f, 'h> {
     }
 
     /// The effects of some nodes, one after the other.
-    pub fn lower(&mut self, nodes: impl IntoIterator<Item = Node<'h>>) -> Vec<Effect<'h>> {
+    pub fn lower(&mut self, nodes: impl IntoIterator<Item = SyntaxNode<'h>>) -> Vec<Effect<'h>> {
         let rules = self.rules();
         let mut effects = Vec::new();
         for node in nodes {
@@ -52,14 +52,14 @@ impl<'f, 'h> FlowBuilder<'f, 'h> {
     }
 
     /// The effects of a node's children, followed by a jump such as [`Effect::Return`].
-    pub fn lower_jump(&mut self, statement: Node<'h>, jump: Effect<'h>) -> Vec<Effect<'h>> {
+    pub fn lower_jump(&mut self, statement: SyntaxNode<'h>, jump: Effect<'h>) -> Vec<Effect<'h>> {
         let mut effects = self.lower(statement.children());
         effects.push(jump);
         effects
     }
 
     /// The effects of a logical operation, whose right operand may not be evaluated.
-    pub fn lower_short_circuit(&mut self, operation: Node<'h>) -> Vec<Effect<'h>> {
+    pub fn lower_short_circuit(&mut self, operation: SyntaxNode<'h>) -> Vec<Effect<'h>> {
         let mut effects = self.lower(operation.field("left"));
         effects.push(Effect::maybe(self.lower(operation.field("right"))));
         effects
@@ -71,7 +71,7 @@ impl<'f, 'h> FlowBuilder<'f, 'h> {
         class: ClassRef<'h>,
         slot: FieldSlot<'h>,
         kind: AccessKind,
-        node: Node<'h>,
+        node: SyntaxNode<'h>,
         time: AccessTime<'h>,
     ) -> Effect<'h> {
         let id = self.flows.accesses.len();
@@ -85,7 +85,7 @@ impl<'f, 'h> FlowBuilder<'f, 'h> {
         &mut self,
         slot: FieldSlot<'h>,
         kind: AccessKind,
-        node: Node<'h>,
+        node: SyntaxNode<'h>,
         time: AccessTime<'h>,
     ) -> Option<Effect<'h>> {
         Some(self.access_in(self.class?, slot, kind, node, time))
@@ -97,7 +97,7 @@ impl<'f, 'h> FlowBuilder<'f, 'h> {
         target: CallTarget<'h>,
         name: &'h str,
         argument_count: usize,
-        node: Node<'h>,
+        node: SyntaxNode<'h>,
     ) -> Effect<'h> {
         let id = self.flows.calls.len();
         let FlowBuilder { class, method, .. } = *self;
@@ -116,13 +116,13 @@ impl<'f, 'h> FlowBuilder<'f, 'h> {
     }
 
     /// Whether a node is an identifier that names a parameter or a local variable.
-    pub fn is_local(&self, node: Node) -> bool {
+    pub fn is_local(&self, node: SyntaxNode) -> bool {
         let Some(method) = self.method else { return false };
         node.is("identifier") && method.local_variable(node.text(), node.start()).is_some()
     }
 
     /// The name of the local variable or the field that an expression is, if it is either.
-    pub fn variable_name(&self, expression: Node<'h>) -> Option<&'h str> {
+    pub fn variable_name(&self, expression: SyntaxNode<'h>) -> Option<&'h str> {
         if self.is_local(expression) {
             return Some(expression.text());
         }
@@ -130,7 +130,11 @@ impl<'f, 'h> FlowBuilder<'f, 'h> {
     }
 
     /// The effects of `node`, which is a call with these parts.
-    pub fn lower_invocation(&mut self, node: Node<'h>, call: &Invocation<'h>) -> Vec<Effect<'h>> {
+    pub fn lower_invocation(
+        &mut self,
+        node: SyntaxNode<'h>,
+        call: &CallSyntax<'h>,
+    ) -> Vec<Effect<'h>> {
         let target = self.target_of(node, call);
 
         // The code's object is not evaluated as a value where it only receives the call.
@@ -150,7 +154,7 @@ impl<'f, 'h> FlowBuilder<'f, 'h> {
     }
 
     /// The target of a call, or `None` if the call is not followed.
-    fn target_of(&self, node: Node<'h>, call: &Invocation<'h>) -> Option<CallTarget<'h>> {
+    fn target_of(&self, node: SyntaxNode<'h>, call: &CallSyntax<'h>) -> Option<CallTarget<'h>> {
         let frontend = self.flows.index.frontend();
         let Some(receiver) = call.receiver else {
             let is_on_object = frontend.objects.has_implicit_this && self.self_name().is_some();
@@ -173,7 +177,7 @@ impl<'f, 'h> FlowBuilder<'f, 'h> {
     }
 
     /// The class `Base` of a receiver that has the form `super(Base, self)`.
-    fn class_given_to_super(&self, receiver: Node) -> Option<ClassRef<'h>> {
+    fn class_given_to_super(&self, receiver: SyntaxNode) -> Option<ClassRef<'h>> {
         let first_argument = receiver.field("arguments")?.first_child()?;
         self.method?.class_named(first_argument.text())
     }

@@ -8,10 +8,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::effect::count_rebindings;
-use super::walk::{CoupledCalls, Walk};
+use super::walk::{CoupledCalls, FlowWalk};
 use super::{CallId, CallSite, DefUse, Flows, Routine};
 use crate::hierarchy::{ClassRef, MethodRef};
-use crate::tree::Node;
+use crate::tree::SyntaxNode;
 
 pub struct CouplingSequence<'h> {
     /// The variable that both calls are made on.
@@ -35,7 +35,7 @@ pub struct KnownValue<'h> {
     /// The class of the project that it is declared with, or is first given an object of.
     pub class: Option<ClassRef<'h>>,
     pub has_declared_type: bool,
-    pub first_value: Option<Node<'h>>,
+    pub first_value: Option<SyntaxNode<'h>>,
 }
 
 impl<'h> Flows<'h> {
@@ -61,7 +61,7 @@ impl<'h> Flows<'h> {
             let family = self.family(variable, &calls);
             let mut paths_by_calls = BTreeMap::<_, BTreeSet<_>>::new();
             for &class in &family {
-                let coupled = Walk::coupled_calls(self, class, variable.method, variable.name);
+                let coupled = FlowWalk::coupled_calls(self, class, variable.method, variable.name);
                 for CoupledCalls { calls, pair } in coupled {
                     paths_by_calls.entry(calls).or_default().insert((class, pair));
                 }

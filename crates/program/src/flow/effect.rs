@@ -2,7 +2,7 @@
 //! fields, calls, and the control flow between them.
 
 use crate::hierarchy::{ClassRef, FieldRef, Lineage, MethodRef};
-use crate::tree::Node;
+use crate::tree::SyntaxNode;
 
 /// The number of a [`FieldAccess`]. Probes report accesses by these numbers.
 pub type AccessId = usize;
@@ -38,9 +38,9 @@ pub enum AccessTime<'h> {
     /// As the object that has the field is evaluated.
     WithReceiver,
     /// Once this assignment has been evaluated.
-    After(Node<'h>),
+    After(SyntaxNode<'h>),
     /// At the field's declaration. A blank declaration gives the field no value.
-    Declared { declaration: Node<'h>, is_blank: bool },
+    Declared { declaration: SyntaxNode<'h>, is_blank: bool },
     /// In a generated constructor, which has no source.
     Generated,
 }
@@ -53,7 +53,7 @@ pub struct FieldAccess<'h> {
     pub class: ClassRef<'h>,
     /// `None` in an initialiser or a generated constructor.
     pub method: Option<MethodRef<'h>>,
-    pub node: Node<'h>,
+    pub node: SyntaxNode<'h>,
     pub time: AccessTime<'h>,
 }
 
@@ -90,7 +90,7 @@ pub struct CallSite<'h> {
     /// The class and the method whose code has the call.
     pub class: Option<ClassRef<'h>>,
     pub method: Option<MethodRef<'h>>,
-    pub node: Node<'h>,
+    pub node: SyntaxNode<'h>,
 }
 
 impl<'h> CallSite<'h> {
@@ -103,7 +103,7 @@ impl<'h> CallSite<'h> {
     }
 
     /// The expression before the dot.
-    pub fn receiver(&self) -> Option<Node<'h>> {
+    pub fn receiver(&self) -> Option<SyntaxNode<'h>> {
         self.method?.frontend().syntax.invocation(self.node)?.receiver
     }
 

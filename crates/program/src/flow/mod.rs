@@ -22,19 +22,20 @@ use crate::extent::Place;
 use crate::frontend::DataFlow;
 use crate::hierarchy::{ClassRef, ExtentIndex, FieldRef, Lineage, MethodRef};
 use crate::model::Visibility;
-use crate::tree::Node;
+use crate::tree::SyntaxNode;
 pub use builder::{FlowBuilder, is_changing_method};
 pub use couplings::{CouplingSequence, KnownValue, VariableKey};
 pub use effect::{
     AccessId, AccessKind, AccessTime, CallId, CallSite, CallTarget, Effect, FieldAccess, FieldSlot,
     TryBlocks,
 };
-pub use summary::{DefUse, Summary};
+pub use summary::{DefUse, FlowSummary};
 
 /// What following data flow needs to know about a language.
 pub trait FlowRules: Sync {
     /// The effects of a statement or an expression, in the order in which they happen.
-    fn lower<'h>(&self, builder: &mut FlowBuilder<'_, 'h>, node: Node<'h>) -> Vec<Effect<'h>>;
+    fn lower<'h>(&self, builder: &mut FlowBuilder<'_, 'h>, node: SyntaxNode<'h>)
+    -> Vec<Effect<'h>>;
 
     /// The effects of the code that runs for each new object, whichever constructor makes it.
     fn lower_initialisers<'h>(
@@ -58,11 +59,11 @@ pub trait FlowRules: Sync {
     fn field_slot<'h>(
         &self,
         builder: &FlowBuilder<'_, 'h>,
-        node: Node<'h>,
+        node: SyntaxNode<'h>,
     ) -> Option<FieldSlot<'h>>;
 
     /// Whether the code under a node may run later, or with other variables than those around it.
-    fn is_deferred(&self, node: Node) -> bool;
+    fn is_deferred(&self, node: SyntaxNode) -> bool;
 
     /// The class whose supplied constructor makes an object of the first class of a lineage, if no
     /// written constructor does.
@@ -77,7 +78,7 @@ pub trait FlowRules: Sync {
     fn undeclared_field<'h>(
         &self,
         _method: MethodRef<'h>,
-        _expression: Node<'h>,
+        _expression: SyntaxNode<'h>,
     ) -> Option<KnownValue<'h>> {
         None
     }
@@ -113,7 +114,7 @@ impl<'h> From<MethodRef<'h>> for Routine<'h> {
 }
 
 /// The summary of each routine on an object of each class. It is `None` while it is worked out.
-type SummaryTable<'h> = HashMap<(ClassRef<'h>, Routine<'h>), Option<Rc<Summary<'h>>>>;
+type SummaryTable<'h> = HashMap<(ClassRef<'h>, Routine<'h>), Option<Rc<FlowSummary<'h>>>>;
 
 /// The effects of all the code of an extent.
 pub struct Flows<'h> {

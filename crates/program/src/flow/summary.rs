@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use super::walk::Walk;
+use super::walk::FlowWalk;
 use super::{AccessId, AccessKind, AccessTime, CallId, FieldSlot, Flows, Routine};
 use crate::hierarchy::ClassRef;
 
@@ -18,7 +18,7 @@ pub struct DefUse {
 }
 
 #[derive(Default)]
-pub struct Summary<'h> {
+pub struct FlowSummary<'h> {
     /// Every access that the call can make.
     pub accesses: BTreeSet<AccessId>,
     /// Each further call on the object, with a routine that it may run.
@@ -42,10 +42,10 @@ pub struct Summary<'h> {
     pub is_opaque: bool,
 }
 
-impl<'h> Summary<'h> {
+impl<'h> FlowSummary<'h> {
     /// The summary of code that returns at once.
-    fn idle() -> Summary<'h> {
-        Summary { can_return: true, ..Summary::default() }
+    fn idle() -> FlowSummary<'h> {
+        FlowSummary { can_return: true, ..FlowSummary::default() }
     }
 
     /// The summary of code that makes one access.
@@ -53,8 +53,8 @@ impl<'h> Summary<'h> {
         access: AccessId,
         slot: FieldSlot<'h>,
         kind: AccessKind,
-    ) -> Summary<'h> {
-        let mut summary = Summary::idle();
+    ) -> FlowSummary<'h> {
+        let mut summary = FlowSummary::idle();
         summary.accesses.insert(access);
         summary.always_accessed.insert(slot);
         match kind {
@@ -74,19 +74,23 @@ impl<'h> Summary<'h> {
 
 impl<'h> Flows<'h> {
     /// What a routine does to an object of a class. A recursive call is taken to do nothing.
-    pub fn summary(&self, class: ClassRef<'h>, routine: impl Into<Routine<'h>>) -> Rc<Summary<'h>> {
+    pub fn summary(
+        &self,
+        class: ClassRef<'h>,
+        routine: impl Into<Routine<'h>>,
+    ) -> Rc<FlowSummary<'h>> {
         let routine = routine.into();
         if routine.method().is_some_and(|method| !method.has_body()) {
-            return Rc::new(Summary { is_opaque: true, ..Summary::idle() });
+            return Rc::new(FlowSummary { is_opaque: true, ..FlowSummary::idle() });
         }
         match self.summaries.borrow().get(&(class, routine)) {
             Some(Some(known)) => return known.clone(),
-            Some(None) => return Rc::new(Summary::idle()),
+            Some(None) => return Rc::new(FlowSummary::idle()),
             None => {}
         }
 
         self.summaries.borrow_mut().insert((class, routine), None);
-        let summary = Rc::new(Walk::summarise(self, class, routine));
+        let summary = Rc::new(FlowWalk::summarise(self, class, routine));
         self.summaries.borrow_mut().insert((class, routine), Some(summary.clone()));
         summary
     }

@@ -2,13 +2,14 @@
 //!
 //! The walk follows one object, whose class is given. That is either the routine's object, or the
 //! object in one of the routine's variables. At each point it knows which definitions of the
-//! object's fields may still stand. A call on the object is replaced by the callee's [`Summary`].
+//! object's fields may still stand. A call on the object is replaced by the callee's
+//! [`FlowSummary`].
 
 use std::collections::BTreeSet;
 use std::mem::replace;
 
 use super::{
-    AccessId, AccessKind, CallId, DefUse, Effect, FieldSlot, Flows, Routine, Summary, TryBlocks,
+    AccessId, AccessKind, CallId, DefUse, Effect, FieldSlot, FlowSummary, Flows, Routine, TryBlocks,
 };
 use crate::hierarchy::{ClassRef, MethodRef};
 use crate::model::MemberKind;
@@ -58,13 +59,13 @@ fn join<'h>(point: &mut Reached<'h>, incoming: Reached<'h>) {
     state.accessed.retain(|slot| incoming.accessed.contains(slot));
 }
 
-pub struct Walk<'f, 'h> {
+pub struct FlowWalk<'f, 'h> {
     flows: &'f Flows<'h>,
     /// The class of the followed object.
     class: ClassRef<'h>,
     /// The variable that holds the followed object, or `None` if that is the routine's object.
     variable: Option<&'h str>,
-    summary: Summary<'h>,
+    summary: FlowSummary<'h>,
     coupled: BTreeSet<CoupledCalls>,
     /// The states at the jumps that have been met, and whose destinations have not.
     at_break: Reached<'h>,
@@ -75,14 +76,14 @@ pub struct Walk<'f, 'h> {
     loop_depth: usize,
 }
 
-impl<'f, 'h> Walk<'f, 'h> {
+impl<'f, 'h> FlowWalk<'f, 'h> {
     /// What a routine does to its object, if that is of `class`.
     pub fn summarise(
         flows: &'f Flows<'h>,
         class: ClassRef<'h>,
         routine: Routine<'h>,
-    ) -> Summary<'h> {
-        let Walk { mut summary, at_return, .. } = Walk::run(flows, class, routine, None);
+    ) -> FlowSummary<'h> {
+        let FlowWalk { mut summary, at_return, .. } = FlowWalk::run(flows, class, routine, None);
         if let Some(FlowState { reaching, defined, accessed }) = at_return {
             summary.last_definitions = reaching.iter().map(|last| last.definition).collect();
             summary.always_defined = defined;
@@ -100,7 +101,7 @@ impl<'f, 'h> Walk<'f, 'h> {
         method: MethodRef<'h>,
         variable: &'h str,
     ) -> BTreeSet<CoupledCalls> {
-        Walk::run(flows, class, Routine::Written(method), Some(variable)).coupled
+        FlowWalk::run(flows, class, Routine::Written(method), Some(variable)).coupled
     }
 
     fn run(
@@ -108,12 +109,12 @@ impl<'f, 'h> Walk<'f, 'h> {
         class: ClassRef<'h>,
         routine: Routine<'h>,
         variable: Option<&'h str>,
-    ) -> Walk<'f, 'h> {
-        let mut walk = Walk {
+    ) -> FlowWalk<'f, 'h> {
+        let mut walk = FlowWalk {
             flows,
             class,
             variable,
-            summary: Summary::default(),
+            summary: FlowSummary::default(),
             coupled: BTreeSet::new(),
             at_break: None,
             at_continue: None,
@@ -237,7 +238,7 @@ impl<'f, 'h> Walk<'f, 'h> {
             self.class.lineage().callees(Some(access.class), access.slot.name, 0)
         };
         if methods.is_empty() {
-            return self.apply(state, None, &Summary::of_access(id, access.slot, access.kind));
+            return self.apply(state, None, &FlowSummary::of_access(id, access.slot, access.kind));
         }
 
         let accessor_kind = match access.kind {
@@ -300,7 +301,7 @@ impl<'f, 'h> Walk<'f, 'h> {
         &mut self,
         mut state: FlowState<'h>,
         site: Option<CallId>,
-        callee: &Summary<'h>,
+        callee: &FlowSummary<'h>,
     ) -> Reached<'h> {
         for &used in &callee.exposed_uses {
             self.connect_use(&state, site, callee, used);
@@ -328,7 +329,7 @@ impl<'f, 'h> Walk<'f, 'h> {
         &mut self,
         state: &FlowState<'h>,
         site: Option<CallId>,
-        callee: &Summary<'h>,
+        callee: &FlowSummary<'h>,
         used: AccessId,
     ) {
         let slot = self.flows.slot(used);

@@ -9,11 +9,11 @@ use std::ops::Deref;
 
 use super::{ClassEntry, Hierarchy, Lineage, LinkState, MethodRef, VariableRef};
 use crate::frontend::Frontend;
-use crate::model::{Class, Declaration, FieldDeclaration, Member};
+use crate::model::{ClassMember, Declaration, FieldDeclaration, SourceClass};
 use crate::names::last_name;
 use crate::resolve::ClassLocation;
-use crate::sources::SourceFile;
-use crate::tree::Node;
+use crate::sources::ParsedFile;
+use crate::tree::SyntaxNode;
 
 /// A class of a hierarchy. Classes are ordered by file, and then by where they start.
 #[derive(Clone, Copy)]
@@ -31,7 +31,7 @@ impl<'h> ClassRef<'h> {
         &self.hierarchy.classes[self.id]
     }
 
-    fn model(self) -> &'h Class {
+    fn model(self) -> &'h SourceClass {
         &self.file().module.classes[self.entry().index]
     }
 
@@ -39,7 +39,7 @@ impl<'h> ClassRef<'h> {
         self.hierarchy.frontend()
     }
 
-    pub fn file(self) -> &'h SourceFile {
+    pub fn file(self) -> &'h ParsedFile {
         self.hierarchy.file(self.file_position())
     }
 
@@ -54,7 +54,7 @@ impl<'h> ClassRef<'h> {
     }
 
     /// The whole declaration, with its annotations or decorators.
-    pub fn node(self) -> Node<'h> {
+    pub fn node(self) -> SyntaxNode<'h> {
         self.file().tree.node(self.span)
     }
 
@@ -140,9 +140,9 @@ impl<'h> ClassRef<'h> {
 }
 
 impl Deref for ClassRef<'_> {
-    type Target = Class;
+    type Target = SourceClass;
 
-    fn deref(&self) -> &Class {
+    fn deref(&self) -> &SourceClass {
         self.model()
     }
 }
@@ -177,7 +177,7 @@ impl Hash for ClassRef<'_> {
 #[derive(Clone, Copy)]
 pub struct MemberRef<'h> {
     pub class: ClassRef<'h>,
-    pub member: &'h Member,
+    pub member: &'h ClassMember,
 }
 
 impl<'h> MemberRef<'h> {
@@ -202,9 +202,9 @@ impl<'h> MemberRef<'h> {
 }
 
 impl Deref for MemberRef<'_> {
-    type Target = Member;
+    type Target = ClassMember;
 
-    fn deref(&self) -> &Member {
+    fn deref(&self) -> &ClassMember {
         self.member
     }
 }
@@ -233,12 +233,12 @@ impl<'h> FieldRef<'h> {
     }
 
     /// The initial value.
-    pub fn value(self) -> Option<Node<'h>> {
+    pub fn value(self) -> Option<SyntaxNode<'h>> {
         self.variable().value()
     }
 
     /// The whole statement, which may declare further fields.
-    pub fn node(self) -> Node<'h> {
+    pub fn node(self) -> SyntaxNode<'h> {
         self.class.file().tree.node(self.span)
     }
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::{ClassRef, Hierarchy, MethodRef};
 use crate::extent::{Extent, Text};
 use crate::frontend::Frontend;
-use crate::tree::Span;
+use crate::tree::NodeSpan;
 
 /// The classes and methods of an extent. A file is named by its position in [`Extent::texts`].
 pub struct ExtentIndex<'h> {
@@ -70,7 +70,7 @@ impl<'h> ExtentIndex<'h> {
     /// The name of the method at a byte offset, or else of the innermost class. It is empty outside
     /// both.
     pub fn member_name_at(&self, file: usize, offset: usize) -> String {
-        let holds_offset = |span: Span| span.range().contains(&offset);
+        let holds_offset = |span: NodeSpan| span.range().contains(&offset);
         if let Some(method) = self.methods[file].iter().find(|method| holds_offset(method.span)) {
             return method.qualified_name();
         }

@@ -7,7 +7,7 @@ use super::{ClassRef, Hierarchy};
 use crate::frontend::all_frontends;
 use crate::model::Base;
 use crate::names::{among, bare_type, last_name};
-use crate::resolve::Resolver;
+use crate::resolve::ClassResolver;
 
 /// How long a chain of bases may be. Linking recurses along the chain, so this bounds the stack.
 /// Real hierarchies are far shallower.
@@ -124,7 +124,8 @@ impl Hierarchy {
 
         let mut base_lineages = Vec::new();
         for base in &subclass.class().bases {
-            let Some(location) = Resolver::new(&self.sources).base(&subclass, &base.name) else {
+            let Some(location) = ClassResolver::new(&self.sources).base(&subclass, &base.name)
+            else {
                 if !is_inert(&base.name) {
                     base_lineages.push(vec![Link::Foreign(base.clone())]);
                 }

@@ -8,11 +8,13 @@ use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 
 use super::{ClassRef, Hierarchy};
-use crate::frontend::{Frontend, Invocation};
-use crate::model::{Declaration, FunctionDeclaration, Member, MemberKind, ParameterKind, Variable};
+use crate::frontend::{CallSyntax, Frontend};
+use crate::model::{
+    ClassMember, Declaration, FunctionDeclaration, MemberKind, ParameterKind, SourceVariable,
+};
 use crate::names::bare_type;
-use crate::sources::SourceFile;
-use crate::tree::Node;
+use crate::sources::ParsedFile;
+use crate::tree::SyntaxNode;
 
 /// A written method, constructor or function. It dereferences to its declaration. Methods are
 /// ordered by file, and then by where they start.
@@ -23,7 +25,7 @@ pub struct MethodRef<'h> {
     pub file_position: usize,
     /// `None` for a function that is in no class.
     pub class: Option<ClassRef<'h>>,
-    pub member: &'h Member,
+    pub member: &'h ClassMember,
     declaration: &'h FunctionDeclaration,
 }
 
@@ -33,7 +35,7 @@ impl<'h> MethodRef<'h> {
         hierarchy: &'h Hierarchy,
         file_position: usize,
         class: Option<ClassRef<'h>>,
-        member: &'h Member,
+        member: &'h ClassMember,
     ) -> Option<MethodRef<'h>> {
         let Declaration::Function(declaration) = &member.declaration else { return None };
         Some(MethodRef { hierarchy, file_position, class, member, declaration })
@@ -43,7 +45,7 @@ impl<'h> MethodRef<'h> {
         self.hierarchy.frontend()
     }
 
-    pub fn file(self) -> &'h SourceFile {
+    pub fn file(self) -> &'h ParsedFile {
         self.hierarchy.file(self.file_position)
     }
 
@@ -75,11 +77,11 @@ impl<'h> MethodRef<'h> {
     }
 
     /// The whole declaration, with its annotations or decorators.
-    pub fn node(self) -> Node<'h> {
+    pub fn node(self) -> SyntaxNode<'h> {
         self.file().tree.node(self.span)
     }
 
-    pub fn name_node(self) -> Node<'h> {
+    pub fn name_node(self) -> SyntaxNode<'h> {
         self.file().tree.node(self.declaration.name)
     }
 
@@ -87,27 +89,28 @@ impl<'h> MethodRef<'h> {
         self.declaration.body.is_some()
     }
 
-    pub fn body(self) -> Option<Node<'h>> {
+    pub fn body(self) -> Option<SyntaxNode<'h>> {
         Some(self.file().tree.node(self.declaration.body?))
     }
 
     /// Every node of the body, in the order of the text.
-    pub fn body_nodes(self) -> Vec<Node<'h>> {
-        self.body().map(Node::descendants).unwrap_or_default()
+    pub fn body_nodes(self) -> Vec<SyntaxNode<'h>> {
+        self.body().map(SyntaxNode::descendants).unwrap_or_default()
     }
 
     /// The statements of the body, without those that are only a string, such as a docstring.
-    pub fn statements(self) -> Vec<Node<'h>> {
-        let mut statements = self.body().map(Node::children).unwrap_or_default();
+    pub fn statements(self) -> Vec<SyntaxNode<'h>> {
+        let mut statements = self.body().map(SyntaxNode::children).unwrap_or_default();
         statements.retain(|statement| {
-            let is_all_of_it = |child: Node| child.is("string") && child.text() == statement.text();
+            let is_all_of_it =
+                |child: SyntaxNode| child.is("string") && child.text() == statement.text();
             !statement.first_child().is_some_and(is_all_of_it)
         });
         statements
     }
 
     /// The calls in the body, in the order of the text.
-    pub fn invocations(self) -> impl Iterator<Item = Invocation<'h>> {
+    pub fn invocations(self) -> impl Iterator<Item = CallSyntax<'h>> {
         let syntax = self.frontend().syntax;
         self.body_nodes().into_iter().filter_map(|node| syntax.invocation(node))
     }
@@ -146,7 +149,7 @@ impl<'h> MethodRef<'h> {
     }
 
     /// The name of the member, if an expression is a member of this method's object: `this.name`.
-    pub fn member_of_self(self, expression: Node<'h>) -> Option<&'h str> {
+    pub fn member_of_self(self, expression: SyntaxNode<'h>) -> Option<&'h str> {
         let kinds = &self.frontend().kinds;
         if expression.is(kinds.member_access) && expression.text_of("object") == self.self_name() {
             return Some(expression.text_of(kinds.member_name_field));
@@ -155,7 +158,7 @@ impl<'h> MethodRef<'h> {
     }
 
     /// The parameter, local variable or declared field that an expression in this method names.
-    pub fn variable(self, expression: Node<'h>) -> Option<VariableRef<'h>> {
+    pub fn variable(self, expression: SyntaxNode<'h>) -> Option<VariableRef<'h>> {
         let field_name = if expression.is("identifier") {
             let local = self.local_variable(expression.text(), expression.start());
             if local.is_some() || !self.frontend().objects.has_implicit_this {
@@ -174,7 +177,7 @@ impl<'h> MethodRef<'h> {
     }
 
     /// The class of the new object, if an expression in this method creates an object.
-    pub fn class_created_by(self, expression: Node) -> Option<ClassRef<'h>> {
+    pub fn class_created_by(self, expression: SyntaxNode) -> Option<ClassRef<'h>> {
         self.class_named(self.frontend().syntax.created_class(expression)?.text())
     }
 
@@ -188,7 +191,7 @@ impl<'h> MethodRef<'h> {
     }
 
     /// Whether a call in this method is made on the method's object.
-    pub fn calls_self(self, call: &Invocation) -> bool {
+    pub fn calls_self(self, call: &CallSyntax) -> bool {
         match call.receiver {
             Some(receiver) => receiver.text() == self.self_name(),
             None => self.frontend().objects.has_implicit_this,
@@ -196,12 +199,12 @@ impl<'h> MethodRef<'h> {
     }
 
     /// Whether a call in this method is made on `super`.
-    pub fn calls_super(self, call: &Invocation) -> bool {
+    pub fn calls_super(self, call: &CallSyntax) -> bool {
         call.receiver.is_some_and(|receiver| self.frontend().syntax.is_super(receiver))
     }
 
     /// The class `Base`, if a call in this method has the form `Base.method(self)`.
-    pub fn explicit_ancestor(self, call: &Invocation) -> Option<ClassRef<'h>> {
+    pub fn explicit_ancestor(self, call: &CallSyntax) -> Option<ClassRef<'h>> {
         if !self.frontend().objects.has_explicit_self
             || call.arguments.first()?.text() != self.self_name()
         {
@@ -254,12 +257,12 @@ impl Hash for MethodRef<'_> {
 /// A parameter, a local variable or a field, with the file that its spans are in.
 #[derive(Clone, Copy)]
 pub struct VariableRef<'h> {
-    file: &'h SourceFile,
-    variable: &'h Variable,
+    file: &'h ParsedFile,
+    variable: &'h SourceVariable,
 }
 
 impl<'h> VariableRef<'h> {
-    pub fn new(file: &'h SourceFile, variable: &'h Variable) -> VariableRef<'h> {
+    pub fn new(file: &'h ParsedFile, variable: &'h SourceVariable) -> VariableRef<'h> {
         VariableRef { file, variable }
     }
 
@@ -267,7 +270,7 @@ impl<'h> VariableRef<'h> {
         &self.variable.name
     }
 
-    pub fn type_node(self) -> Option<Node<'h>> {
+    pub fn type_node(self) -> Option<SyntaxNode<'h>> {
         Some(self.file.tree.node(self.variable.declared_type?))
     }
 
@@ -281,7 +284,7 @@ impl<'h> VariableRef<'h> {
     }
 
     /// The value that the variable starts with, or a parameter's default.
-    pub fn value(self) -> Option<Node<'h>> {
+    pub fn value(self) -> Option<SyntaxNode<'h>> {
         Some(self.file.tree.node(self.variable.value?))
     }
 

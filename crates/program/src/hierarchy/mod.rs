@@ -19,8 +19,8 @@ use crate::extent::Extent;
 use crate::frontend::Frontend;
 use crate::model::Base;
 use crate::names::bare_type;
-use crate::resolve::{ClassLocation, Resolver};
-use crate::sources::{SourceFile, Sources};
+use crate::resolve::{ClassLocation, ClassResolver};
+use crate::sources::{ParsedFile, ProjectSources};
 pub use class::{ClassRef, FieldRef, MemberRef};
 pub use index::ExtentIndex;
 pub use lineage::{Ancestor, Lineage, Linearisation};
@@ -30,7 +30,7 @@ pub use method::{MethodRef, VariableRef};
 
 /// Some files, with the lineages of their classes.
 pub struct Hierarchy {
-    sources: Arc<Sources>,
+    sources: Arc<ProjectSources>,
     files: Vec<FileEntry>,
     /// The position in `files` of the file at each path.
     file_positions: HashMap<PathBuf, usize>,
@@ -39,7 +39,7 @@ pub struct Hierarchy {
 }
 
 struct FileEntry {
-    file: Arc<SourceFile>,
+    file: Arc<ParsedFile>,
     /// The id of the file's first class.
     first_class: usize,
 }
@@ -56,7 +56,7 @@ struct ClassEntry {
 }
 
 impl Hierarchy {
-    fn empty(sources: &Arc<Sources>) -> Hierarchy {
+    fn empty(sources: &Arc<ProjectSources>) -> Hierarchy {
         Hierarchy {
             sources: sources.clone(),
             files: Vec::new(),
@@ -67,7 +67,7 @@ impl Hierarchy {
 
     /// Links some classes, reading their ancestors from wherever those are.
     pub fn of_classes<'l>(
-        sources: &Arc<Sources>,
+        sources: &Arc<ProjectSources>,
         locations: impl IntoIterator<Item = &'l ClassLocation>,
     ) -> Hierarchy {
         let mut hierarchy = Hierarchy::empty(sources);
@@ -80,7 +80,7 @@ impl Hierarchy {
 
     /// Links all the classes of some files, reading their ancestors from wherever those are. Each
     /// of the files keeps its position.
-    pub fn of_files(sources: &Arc<Sources>, files: &[Arc<SourceFile>]) -> Hierarchy {
+    pub fn of_files(sources: &Arc<ProjectSources>, files: &[Arc<ParsedFile>]) -> Hierarchy {
         let mut hierarchy = Hierarchy::empty(sources);
         for file in files {
             hierarchy.push_file(file);
@@ -93,7 +93,7 @@ impl Hierarchy {
 
     /// Links the classes of an extent, whose files keep their positions. An ancestor outside the
     /// extent cannot be edited or pointed to, so it counts as having no source.
-    pub fn of_extent(sources: &Arc<Sources>, extent: &Extent) -> Hierarchy {
+    pub fn of_extent(sources: &Arc<ProjectSources>, extent: &Extent) -> Hierarchy {
         let files: Vec<_> = extent.texts.iter().map(|text| text.file.clone()).collect();
         let mut hierarchy = Hierarchy::of_files(sources, &files);
         hierarchy.keep_first_files(files.len());
@@ -124,7 +124,7 @@ impl Hierarchy {
     }
 
     /// Adds a file and its classes, unlinked, and returns the file's position.
-    fn push_file(&mut self, file: &Arc<SourceFile>) -> usize {
+    fn push_file(&mut self, file: &Arc<ParsedFile>) -> usize {
         let position = self.files.len();
         self.file_positions.insert(file.path.clone(), position);
         self.files.push(FileEntry { file: file.clone(), first_class: self.classes.len() });
@@ -153,7 +153,7 @@ impl Hierarchy {
         self.sources.frontend
     }
 
-    fn file(&self, position: usize) -> &Arc<SourceFile> {
+    fn file(&self, position: usize) -> &Arc<ParsedFile> {
         &self.files[position].file
     }
 
@@ -199,6 +199,6 @@ impl Hierarchy {
             scope = outer.rsplit_once('.').map(|(next, _)| next);
         }
 
-        self.class_at(&Resolver::new(&self.sources).in_file(self.file(file), name)?)
+        self.class_at(&ClassResolver::new(&self.sources).in_file(self.file(file), name)?)
     }
 }

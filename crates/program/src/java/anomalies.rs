@@ -6,18 +6,18 @@ use crate::anomalies::AnomalyRules;
 use crate::flow::FlowRules;
 use crate::hierarchy::FieldRef;
 use crate::names::last_name;
-use crate::tree::Node;
+use crate::tree::SyntaxNode;
 
 impl AnomalyRules for Java {
     fn spell_creation(&self, class: &str, arguments: &str) -> String {
         format!("new {class}({arguments})")
     }
 
-    fn is_assigned(&self, expression: Node) -> bool {
+    fn is_assigned(&self, expression: SyntaxNode) -> bool {
         store_to(expression).is_some()
     }
 
-    fn is_literal(&self, expression: Node) -> bool {
+    fn is_literal(&self, expression: SyntaxNode) -> bool {
         is_literal(expression)
     }
 
@@ -32,7 +32,7 @@ impl AnomalyRules for Java {
     }
 
     /// Recognises a comparison of the field with `null`.
-    fn guards_against_unset(&self, node: Node, field_name: &str) -> bool {
+    fn guards_against_unset(&self, node: SyntaxNode, field_name: &str) -> bool {
         if !node.is("binary_expression") {
             return false;
         }

@@ -5,14 +5,14 @@ use super::Java;
 use super::syntax::{TYPE_DECLARATIONS, active_annotation};
 use crate::fingerprint::{Callbacks, FingerprintRules};
 use crate::names::among;
-use crate::tree::Node;
+use crate::tree::SyntaxNode;
 
 /// The methods that the language and its library call without the program naming them.
 const IMPLICITLY_CALLED: &str = "toString equals hashCode clone finalize compareTo close \
     readObject writeObject readResolve writeReplace";
 
 impl FingerprintRules for Java {
-    fn named_function<'a>(&self, node: Node<'a>) -> Option<&'a str> {
+    fn named_function<'a>(&self, node: SyntaxNode<'a>) -> Option<&'a str> {
         // A framework may call a method because of its annotation.
         if !node.is("method_declaration") || active_annotation(node).is_some() {
             return None;
@@ -21,16 +21,16 @@ impl FingerprintRules for Java {
         (!among(IMPLICITLY_CALLED, name)).then_some(name)
     }
 
-    fn is_class(&self, node: Node) -> bool {
+    fn is_class(&self, node: SyntaxNode) -> bool {
         node.is(TYPE_DECLARATIONS)
     }
 
     /// These nodes can have the body of an anonymous class.
-    fn hands_over_functions(&self, node: Node) -> bool {
+    fn hands_over_functions(&self, node: SyntaxNode) -> bool {
         node.is("object_creation_expression enum_constant")
     }
 
-    fn is_idle(&self, node: Node) -> bool {
+    fn is_idle(&self, node: SyntaxNode) -> bool {
         node.is("import_declaration")
     }
 
@@ -39,7 +39,7 @@ impl FingerprintRules for Java {
          Introspector"
     }
 
-    fn is_reflective(&self, node: Node) -> bool {
+    fn is_reflective(&self, node: SyntaxNode) -> bool {
         node.is("identifier") && among(self.reflective_names(), node.text())
     }
 

@@ -16,7 +16,7 @@ use crate::flow::{
 use crate::frontend::{ConstructorChain, Syntax};
 use crate::hierarchy::{ClassRef, FieldRef, Lineage};
 use crate::names::{among, bare_type, last_name};
-use crate::tree::Node;
+use crate::tree::SyntaxNode;
 
 /// The kinds of node that keep an expression from being a constant.
 const NON_CONSTANT_KINDS: &str = "method_invocation object_creation_expression array_initializer \
@@ -29,7 +29,7 @@ const IMMUTABLE_CLASSES: &str = "String BigDecimal BigInteger";
 type Effects<'h> = Vec<Effect<'h>>;
 
 impl FlowRules for Java {
-    fn lower<'h>(&self, builder: &mut FlowBuilder<'_, 'h>, node: Node<'h>) -> Effects<'h> {
+    fn lower<'h>(&self, builder: &mut FlowBuilder<'_, 'h>, node: SyntaxNode<'h>) -> Effects<'h> {
         if let Some(slot) = self.field_slot(builder, node) {
             return lower_field(builder, node, slot);
         }
@@ -132,7 +132,7 @@ impl FlowRules for Java {
     fn field_slot<'h>(
         &self,
         builder: &FlowBuilder<'_, 'h>,
-        node: Node<'h>,
+        node: SyntaxNode<'h>,
     ) -> Option<FieldSlot<'h>> {
         let class = builder.class?;
         // A static method has no object.
@@ -153,7 +153,7 @@ impl FlowRules for Java {
         (!field.is_static).then_some(FieldSlot { owner: Some(field.class), name: field.name() })
     }
 
-    fn is_deferred(&self, node: Node) -> bool {
+    fn is_deferred(&self, node: SyntaxNode) -> bool {
         node.is("lambda_expression")
     }
 
@@ -165,10 +165,11 @@ impl FlowRules for Java {
     /// Whether the field may be what Java calls a constant variable. The names in its value are
     /// taken for constants too.
     fn is_inlined(&self, field: FieldRef) -> bool {
-        let has_constant_type =
-            |written: Node| written.is(PRIMITIVE_TYPES) || last_name(written.text()) == "String";
+        let has_constant_type = |written: SyntaxNode| {
+            written.is(PRIMITIVE_TYPES) || last_name(written.text()) == "String"
+        };
         let is_constant =
-            |value: Node| value.descendants().iter().all(|node| !node.is(NON_CONSTANT_KINDS));
+            |value: SyntaxNode| value.descendants().iter().all(|node| !node.is(NON_CONSTANT_KINDS));
         field.is_final
             && field.variable().type_node().is_some_and(has_constant_type)
             && field.value().is_some_and(is_constant)
@@ -181,7 +182,7 @@ fn superclass(class: ClassRef<'_>) -> Option<ClassRef<'_>> {
 }
 
 /// Whether a use of `this` as a value may hand the object to code that is not followed.
-fn lets_object_escape(this: Node) -> bool {
+fn lets_object_escape(this: SyntaxNode) -> bool {
     match this.parent_kind() {
         "return_statement" | "field_access" => false,
         "binary_expression" => !among("== !=", this.parent_text_of("operator")),
@@ -189,7 +190,7 @@ fn lets_object_escape(this: Node) -> bool {
     }
 }
 
-fn lower_choice<'h>(builder: &mut FlowBuilder<'_, 'h>, node: Node<'h>) -> Effects<'h> {
+fn lower_choice<'h>(builder: &mut FlowBuilder<'_, 'h>, node: SyntaxNode<'h>) -> Effects<'h> {
     let mut effects = builder.lower(node.field("condition"));
     let taken = builder.lower(node.field("consequence"));
     let not_taken = builder.lower(node.field("alternative"));
@@ -198,7 +199,7 @@ fn lower_choice<'h>(builder: &mut FlowBuilder<'_, 'h>, node: Node<'h>) -> Effect
 }
 
 /// Lowers a `while`, a `do` or a plain `for`.
-fn lower_loop<'h>(builder: &mut FlowBuilder<'_, 'h>, node: Node<'h>) -> Effects<'h> {
+fn lower_loop<'h>(builder: &mut FlowBuilder<'_, 'h>, node: SyntaxNode<'h>) -> Effects<'h> {
     let mut effects = builder.lower(node.fields("init"));
 
     let condition = node.field("condition");
@@ -217,7 +218,7 @@ fn lower_loop<'h>(builder: &mut FlowBuilder<'_, 'h>, node: Node<'h>) -> Effects<
     effects
 }
 
-fn lower_for_each<'h>(builder: &mut FlowBuilder<'_, 'h>, node: Node<'h>) -> Effects<'h> {
+fn lower_for_each<'h>(builder: &mut FlowBuilder<'_, 'h>, node: SyntaxNode<'h>) -> Effects<'h> {
     let mut effects = builder.lower(node.field("value"));
     let mut round = vec![Effect::maybe(vec![Effect::Break]), Effect::Rebind(node.text_of("name"))];
     round.extend(builder.lower(node.field("body")));
@@ -225,7 +226,7 @@ fn lower_for_each<'h>(builder: &mut FlowBuilder<'_, 'h>, node: Node<'h>) -> Effe
     effects
 }
 
-fn lower_switch<'h>(builder: &mut FlowBuilder<'_, 'h>, node: Node<'h>) -> Effects<'h> {
+fn lower_switch<'h>(builder: &mut FlowBuilder<'_, 'h>, node: SyntaxNode<'h>) -> Effects<'h> {
     let mut effects = builder.lower(node.field("condition"));
 
     // The cases are lowered from the last, since a case that falls through needs the next.
@@ -251,7 +252,7 @@ fn lower_switch<'h>(builder: &mut FlowBuilder<'_, 'h>, node: Node<'h>) -> Effect
     effects
 }
 
-fn lower_try<'h>(builder: &mut FlowBuilder<'_, 'h>, node: Node<'h>) -> Effect<'h> {
+fn lower_try<'h>(builder: &mut FlowBuilder<'_, 'h>, node: SyntaxNode<'h>) -> Effect<'h> {
     let body = builder.lower(node.children_of_kind("resource_specification block"));
     let clauses = node.children_of_kind("catch_clause");
     let handlers = clauses.iter().map(|clause| builder.lower(clause.part("block"))).collect();
@@ -262,7 +263,7 @@ fn lower_try<'h>(builder: &mut FlowBuilder<'_, 'h>, node: Node<'h>) -> Effect<'h
 fn lower_field_declaration<'h>(
     builder: &mut FlowBuilder<'_, 'h>,
     field: FieldRef<'h>,
-    declaration: Node<'h>,
+    declaration: SyntaxNode<'h>,
 ) -> Effects<'h> {
     let value = field.value();
     let mut effects = builder.lower(value);
@@ -278,7 +279,7 @@ fn lower_field_declaration<'h>(
 /// [`lower_store`], since that happens only once the new value has been worked out.
 fn lower_field<'h>(
     builder: &mut FlowBuilder<'_, 'h>,
-    node: Node<'h>,
+    node: SyntaxNode<'h>,
     slot: FieldSlot<'h>,
 ) -> Effects<'h> {
     let mut effects = Vec::new();
@@ -298,7 +299,7 @@ fn lower_field<'h>(
 }
 
 /// Whether a method such as `add` is called on a field or on a part of it: `rows[i].cells.add(x)`.
-fn is_receiver_of_change(field: Node) -> bool {
+fn is_receiver_of_change(field: SyntaxNode) -> bool {
     let mut path = field;
     while let Some(parent) = path.parent() {
         match path.role() {
@@ -319,7 +320,7 @@ fn may_hold_container(field: FieldRef) -> bool {
 }
 
 /// Lowers an assignment, a `++` or a `--`.
-fn lower_store<'h>(builder: &mut FlowBuilder<'_, 'h>, store: Node<'h>) -> Effects<'h> {
+fn lower_store<'h>(builder: &mut FlowBuilder<'_, 'h>, store: SyntaxNode<'h>) -> Effects<'h> {
     let mut effects = builder.lower(store.children());
     let Some(target) = store.first_child() else { return effects };
 

@@ -8,10 +8,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use crate::model::{Import, global_names};
+use crate::model::{ModuleImport, global_names};
 use crate::names::{among, join_dotted, last_name, split_first, words};
-use crate::resolve::{ClassLocation, Imports, Resolver};
-use crate::sources::{Dependency, SourceFile, Sources, has_extension, read_text};
+use crate::resolve::{ClassLocation, ClassResolver, Imports};
+use crate::sources::{Dependency, ParsedFile, ProjectSources, has_extension, read_text};
 
 #[derive(Default)]
 pub struct JavaImports {
@@ -20,7 +20,7 @@ pub struct JavaImports {
 }
 
 impl JavaImports {
-    fn files_declaring(&self, sources: &Sources, simple_name: &str) -> &[PathBuf] {
+    fn files_declaring(&self, sources: &ProjectSources, simple_name: &str) -> &[PathBuf] {
         let index = self.declaring_files.get_or_init(|| {
             let mut index = BTreeMap::<String, Vec<PathBuf>>::new();
             for path in sources.project_files() {
@@ -34,7 +34,7 @@ impl JavaImports {
     }
 
     /// The files that may declare a type whose name is any word of `text`.
-    fn load(&self, sources: &Sources, text: &str) -> Vec<Dependency> {
+    fn load(&self, sources: &ProjectSources, text: &str) -> Vec<Dependency> {
         let files = words(text).flat_map(|word| self.files_declaring(sources, word));
         files.cloned().map(Dependency::Source).collect()
     }
@@ -43,7 +43,7 @@ impl JavaImports {
     /// last part of a dotted name.
     fn only_class(
         &self,
-        sources: &Sources,
+        sources: &ProjectSources,
         name: &str,
         is_meant: impl Fn(&ClassLocation) -> bool,
     ) -> Option<ClassLocation> {
@@ -55,7 +55,7 @@ impl JavaImports {
     }
 
     /// The class that has a name, its package included.
-    fn find_qualified(&self, sources: &Sources, name: &str) -> Option<ClassLocation> {
+    fn find_qualified(&self, sources: &ProjectSources, name: &str) -> Option<ClassLocation> {
         self.only_class(sources, name, |location| {
             join_dotted(&location.file.module.package, &location.class().name) == name
         })
@@ -63,12 +63,16 @@ impl JavaImports {
 }
 
 impl Imports for JavaImports {
-    fn implementation_modules(&self, sources: &Sources, implementation: &str) -> Vec<Dependency> {
+    fn implementation_modules(
+        &self,
+        sources: &ProjectSources,
+        implementation: &str,
+    ) -> Vec<Dependency> {
         self.load(sources, implementation)
     }
 
     /// With a jar on the class path, any class may come from that.
-    fn is_built_in(&self, sources: &Sources, implementation: &str) -> bool {
+    fn is_built_in(&self, sources: &ProjectSources, implementation: &str) -> bool {
         let mut class_path = sources.roots.iter().chain(&sources.libraries);
         among("java javax", split_first(implementation).0)
             || class_path.any(|entry| has_extension(entry, "jar"))
@@ -76,7 +80,7 @@ impl Imports for JavaImports {
 
     fn loaded_by_call(
         &self,
-        sources: &Sources,
+        sources: &ProjectSources,
         _: &[Dependency],
         call: &str,
     ) -> Option<Vec<Dependency>> {
@@ -84,12 +88,16 @@ impl Imports for JavaImports {
     }
 
     /// A file may load any type whose name it mentions.
-    fn loaded_by(&self, sources: &Sources, file: &SourceFile) -> Vec<Dependency> {
+    fn loaded_by(&self, sources: &ProjectSources, file: &ParsedFile) -> Vec<Dependency> {
         file.digest().names().flat_map(|name| self.load(sources, name)).collect()
     }
 
     /// The package may be left out, if only one class has the name.
-    fn find_implementation(&self, resolver: &mut Resolver, name: &str) -> Option<ClassLocation> {
+    fn find_implementation(
+        &self,
+        resolver: &mut ClassResolver,
+        name: &str,
+    ) -> Option<ClassLocation> {
         let sources = resolver.sources;
         self.find_qualified(sources, name)
             .or_else(|| self.only_class(sources, name, |location| location.class().name == name))
@@ -97,8 +105,8 @@ impl Imports for JavaImports {
 
     fn find_in_file(
         &self,
-        resolver: &mut Resolver,
-        file: &Arc<SourceFile>,
+        resolver: &mut ClassResolver,
+        file: &Arc<ParsedFile>,
         name: &str,
     ) -> Option<ClassLocation> {
         if let Some(class) = ClassLocation::named(file, name).next() {
@@ -122,9 +130,9 @@ impl Imports for JavaImports {
 
     fn find_imported(
         &self,
-        resolver: &mut Resolver,
-        _: &SourceFile,
-        import: &Import,
+        resolver: &mut ClassResolver,
+        _: &ParsedFile,
+        import: &ModuleImport,
         name: &str,
     ) -> Option<ClassLocation> {
         self.find_qualified(resolver.sources, &join_dotted(&import.module, name))

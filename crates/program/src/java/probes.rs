@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use super::syntax::store_to;
 use crate::coverage::{ProbePlan, Rewriter};
 use crate::flow::AccessTime;
-use crate::tree::Node;
+use crate::tree::SyntaxNode;
 
 const RUNTIME_SOURCE: &str =
     include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/../../drivers/java/PertinentProbes.java"));
@@ -53,7 +53,7 @@ struct ProbeWriter<'w, 'h> {
 
 impl<'h> ProbeWriter<'_, 'h> {
     /// Has a probe run once an expression has its value, and keeps that value.
-    fn after_expression(&mut self, file: usize, expression: Node<'h>, probe: &str) {
+    fn after_expression(&mut self, file: usize, expression: SyntaxNode<'h>, probe: &str) {
         let before = format!("{}.pass(", self.runtime);
         self.rewriter.wrap(file, expression, &before, &format!(", {probe})"));
     }

@@ -1,9 +1,9 @@
 //! Recognises constructs in Java's syntax trees.
 
 use super::Java;
-use crate::frontend::{ConstructorChain, Invocation, Syntax};
+use crate::frontend::{CallSyntax, ConstructorChain, Syntax};
 use crate::names::{among, last_name};
-use crate::tree::Node;
+use crate::tree::SyntaxNode;
 
 /// The kinds of node that declare a type.
 pub const TYPE_DECLARATIONS: &str =
@@ -20,18 +20,18 @@ const INERT_ANNOTATIONS: &str = "Override SuppressWarnings Deprecated Functional
     SafeVarargs Nullable NonNull Nonnull NotNull";
 
 impl Syntax for Java {
-    fn invocation<'a>(&self, node: Node<'a>) -> Option<Invocation<'a>> {
+    fn invocation<'a>(&self, node: SyntaxNode<'a>) -> Option<CallSyntax<'a>> {
         if !node.is("method_invocation") {
             return None;
         }
-        Some(Invocation {
+        Some(CallSyntax {
             receiver: node.field("object"),
             name: node.field("name")?,
             arguments: node.children_of("arguments"),
         })
     }
 
-    fn created_class<'a>(&self, expression: Node<'a>) -> Option<Node<'a>> {
+    fn created_class<'a>(&self, expression: SyntaxNode<'a>) -> Option<SyntaxNode<'a>> {
         // With a body, the object is of an anonymous class.
         if !expression.is("object_creation_expression") || expression.has_part("class_body") {
             return None;
@@ -39,18 +39,18 @@ impl Syntax for Java {
         expression.field("type")
     }
 
-    fn constructor_chain(&self, node: Node) -> Option<ConstructorChain> {
+    fn constructor_chain(&self, node: SyntaxNode) -> Option<ConstructorChain> {
         match node.field("constructor")?.kind() {
             "super" => Some(ConstructorChain::Parent),
             _ => Some(ConstructorChain::SameClass),
         }
     }
 
-    fn defined_name<'a>(&self, statement: Node<'a>) -> Option<&'a str> {
+    fn defined_name<'a>(&self, statement: SyntaxNode<'a>) -> Option<&'a str> {
         Some(statement.field("name")?.text())
     }
 
-    fn is_only_read(&self, expression: Node) -> bool {
+    fn is_only_read(&self, expression: SyntaxNode) -> bool {
         let expression = expression.with_parentheses();
         match expression.role() {
             ("unary_expression", _) | (_, "condition") => true,
@@ -60,33 +60,33 @@ impl Syntax for Java {
         }
     }
 
-    fn is_accessed_into(&self, expression: Node) -> bool {
+    fn is_accessed_into(&self, expression: SyntaxNode) -> bool {
         matches!(expression.field_name(), "object" | "array")
     }
 }
 
 /// The keywords and annotations before a declaration.
-fn modifiers(declaration: Node) -> Vec<Node> {
-    declaration.part("modifiers").map(Node::parts).unwrap_or_default()
+fn modifiers(declaration: SyntaxNode) -> Vec<SyntaxNode> {
+    declaration.part("modifiers").map(SyntaxNode::parts).unwrap_or_default()
 }
 
 /// The first modifier of a declaration that is in `keywords`, which has spaces between its entries.
-pub fn modifier<'a>(declaration: Node<'a>, keywords: &str) -> Option<Node<'a>> {
+pub fn modifier<'a>(declaration: SyntaxNode<'a>, keywords: &str) -> Option<SyntaxNode<'a>> {
     modifiers(declaration).into_iter().find(|modifier| modifier.is(keywords))
 }
 
-pub fn has_modifier(declaration: Node, keywords: &str) -> bool {
+pub fn has_modifier(declaration: SyntaxNode, keywords: &str) -> bool {
     modifier(declaration, keywords).is_some()
 }
 
 /// The first annotation of a declaration that a processor or a framework may act on.
-pub fn active_annotation(declaration: Node<'_>) -> Option<&str> {
+pub fn active_annotation(declaration: SyntaxNode<'_>) -> Option<&str> {
     let names = modifiers(declaration).into_iter().filter_map(|modifier| modifier.field("name"));
-    names.map(Node::text).find(|name| !among(INERT_ANNOTATIONS, last_name(name)))
+    names.map(SyntaxNode::text).find(|name| !among(INERT_ANNOTATIONS, last_name(name)))
 }
 
 /// The declarations in the body of a type. In an enum, those follow the constants.
-pub fn member_declarations(type_declaration: Node) -> Vec<Node> {
+pub fn member_declarations(type_declaration: SyntaxNode) -> Vec<SyntaxNode> {
     let mut declarations = type_declaration.children_of("body");
     if let Some(rest) = declarations.pop_if(|last| last.is("enum_body_declarations")) {
         declarations.extend(rest.children());
@@ -95,7 +95,7 @@ pub fn member_declarations(type_declaration: Node) -> Vec<Node> {
 }
 
 /// The text of a type without its arguments or any white space.
-pub fn erased_type(node: Node) -> String {
+pub fn erased_type(node: SyntaxNode) -> String {
     let mut erased = String::new();
     let mut depth = 0;
     for character in node.text().chars() {
@@ -109,12 +109,12 @@ pub fn erased_type(node: Node) -> String {
     erased
 }
 
-pub fn is_literal(expression: Node) -> bool {
+pub fn is_literal(expression: SyntaxNode) -> bool {
     expression.kind().ends_with("_literal") || expression.is("true false")
 }
 
 /// The assignment, `++` or `--` that stores to an expression, if any does.
-pub fn store_to(expression: Node) -> Option<Node> {
+pub fn store_to(expression: SyntaxNode) -> Option<SyntaxNode> {
     let operand =
         expression.upwards().find(|node| !among(TRANSPARENT_TO_STORES, node.parent_kind()))?;
     match operand.role() {

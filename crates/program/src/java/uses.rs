@@ -8,9 +8,9 @@ use super::syntax::{TYPE_DECLARATIONS, erased_type};
 use super::variables::SCOPES;
 use super::{FRONTEND, Java};
 use crate::frontend::Syntax;
-use crate::model::{Body, CLASS, Parameter, Receiver, SELF, UseKind};
+use crate::model::{BodySummary, CLASS, FormalParameter, SELF, UseKind, UseReceiver};
 use crate::names::{among, last_name};
-use crate::tree::Node;
+use crate::tree::SyntaxNode;
 
 /// The methods through which code can reach any member.
 const REFLECTIVE_METHODS: &str = "getMethod getDeclaredMethod getMethods getDeclaredMethods \
@@ -22,7 +22,7 @@ pub fn creation_name(class: &str) -> String {
 }
 
 /// Reads the source of a binding's call.
-pub fn read_call(source: &str) -> Option<Body> {
+pub fn read_call(source: &str) -> Option<BodySummary> {
     let tree = FRONTEND.parse(format!("{source};"))?;
     let mut reader = UseReader { is_binding_call: true, ..UseReader::default() };
     reader.visit(tree.root());
@@ -30,7 +30,10 @@ pub fn read_call(source: &str) -> Option<Body> {
 }
 
 /// Reads the code of a member that has these parameters.
-pub fn read<'a>(parameters: &[Parameter], code: impl IntoIterator<Item = Node<'a>>) -> Body {
+pub fn read<'a>(
+    parameters: &[FormalParameter],
+    code: impl IntoIterator<Item = SyntaxNode<'a>>,
+) -> BodySummary {
     let locals = parameters.iter().map(|parameter| parameter.variable.name.clone()).collect();
     let mut reader = UseReader { locals, ..UseReader::default() };
     reader.visit_all(code);
@@ -38,7 +41,7 @@ pub fn read<'a>(parameters: &[Parameter], code: impl IntoIterator<Item = Node<'a
 }
 
 /// Reads all the code of an inner class, as if that were one member of the outer class.
-pub fn read_inner_class(declaration: Node) -> Body {
+pub fn read_inner_class(declaration: SyntaxNode) -> BodySummary {
     let mut reader = UseReader::default();
     // Its superclass may be an inner class too.
     for superclass in declaration.children_of("superclass") {
@@ -54,17 +57,17 @@ struct UseReader {
     locals: Vec<String>,
     /// Whether the code is a binding's call, in which a bare name is never a member.
     is_binding_call: bool,
-    body: Body,
+    body: BodySummary,
 }
 
 impl UseReader {
-    fn visit_all<'a>(&mut self, nodes: impl IntoIterator<Item = Node<'a>>) {
+    fn visit_all<'a>(&mut self, nodes: impl IntoIterator<Item = SyntaxNode<'a>>) {
         for node in nodes {
             self.visit(node);
         }
     }
 
-    fn visit(&mut self, node: Node) {
+    fn visit(&mut self, node: SyntaxNode) {
         let outer_count = self.locals.len();
         self.visit_by_kind(node);
         let declares_locals = self.locals.len() > outer_count;
@@ -75,7 +78,7 @@ impl UseReader {
         }
     }
 
-    fn visit_by_kind(&mut self, node: Node) {
+    fn visit_by_kind(&mut self, node: SyntaxNode) {
         match node.kind() {
             _ if is_this(node) => self.visit_this(node.with_parentheses()),
             "identifier" => self.visit_identifier(node),
@@ -112,18 +115,18 @@ impl UseReader {
         }
     }
 
-    fn visit_identifier(&mut self, identifier: Node) {
+    fn visit_identifier(&mut self, identifier: SyntaxNode) {
         let name = identifier.text();
         if !self.is_binding_call && !self.locals.iter().any(|local| local == name) {
-            self.add_field_use(identifier, Receiver::This, name);
+            self.add_field_use(identifier, UseReceiver::This, name);
         } else if identifier.role() == ("enhanced_for_statement", "value") {
             // The variable may hold another object of the class.
-            self.body.add_use(Receiver::Other, "iterator", UseKind::Call(Some(0)));
+            self.body.add_use(UseReceiver::Other, "iterator", UseKind::Call(Some(0)));
         }
     }
 
     /// Reads a use of the object itself as a value.
-    fn visit_this(&mut self, node: Node) {
+    fn visit_this(&mut self, node: SyntaxNode) {
         let implied_method = match (node.role(), node.parent_text_of("operator")) {
             (("return_statement" | "synchronized_statement" | "expression_statement", _), _) => {
                 return;
@@ -133,34 +136,35 @@ impl UseReader {
             (("enhanced_for_statement", "value"), _) => "iterator",
             _ => return self.body.mark_escape(),
         };
-        self.body.add_use(Receiver::This, implied_method, UseKind::Call(Some(0)));
+        self.body.add_use(UseReceiver::This, implied_method, UseKind::Call(Some(0)));
     }
 
     /// Reads what stands before the dot of a member, and says which object that is.
-    fn visit_receiver(&mut self, object: Option<Node>) -> Receiver {
+    fn visit_receiver(&mut self, object: Option<SyntaxNode>) -> UseReceiver {
         match object {
-            None if self.is_binding_call => Receiver::Other,
-            None => Receiver::This,
-            Some(object) if is_this(object) || object.text() == CLASS => Receiver::This,
-            Some(object) if object.is("super") => Receiver::Super,
+            None if self.is_binding_call => UseReceiver::Other,
+            None => UseReceiver::This,
+            Some(object) if is_this(object) || object.text() == CLASS => UseReceiver::This,
+            Some(object) if object.is("super") => UseReceiver::Super,
             Some(object) => {
                 self.visit(object);
-                Receiver::Other
+                UseReceiver::Other
             }
         }
     }
 
-    fn visit_invocation(&mut self, node: Node) {
+    fn visit_invocation(&mut self, node: SyntaxNode) {
         let receiver = match node.field("object") {
             // This is `Interface.super.method()`.
             Some(object) if !object.is("super") && node.has_part("super") => {
-                Receiver::Class(object.text().into())
+                UseReceiver::Class(object.text().into())
             }
             object => self.visit_receiver(object),
         };
 
         let name = node.text_of("name");
-        if among(REFLECTIVE_METHODS, name) || (name == "getClass" && receiver != Receiver::Other) {
+        if among(REFLECTIVE_METHODS, name) || (name == "getClass" && receiver != UseReceiver::Other)
+        {
             self.body.mark_opaque(format!("uses `{name}`"));
         }
         let arguments = node.children_of("arguments");
@@ -169,7 +173,7 @@ impl UseReader {
     }
 
     /// A reference such as `this::close` counts as a call with any number of arguments.
-    fn visit_method_reference(&mut self, node: Node) {
+    fn visit_method_reference(&mut self, node: SyntaxNode) {
         let [object, .., name] = node.parts()[..] else { return };
         let receiver = self.visit_receiver(Some(object));
         self.body.add_use(receiver, name.text(), UseKind::Call(None));
@@ -178,13 +182,17 @@ impl UseReader {
         }
     }
 
-    fn add_creation(&mut self, class: Node) {
+    fn add_creation(&mut self, class: SyntaxNode) {
         let name = erased_type(class);
         self.body.creates |= name == CLASS;
-        self.body.add_use(Receiver::Other, &creation_name(last_name(&name)), UseKind::Call(None));
+        self.body.add_use(
+            UseReceiver::Other,
+            &creation_name(last_name(&name)),
+            UseKind::Call(None),
+        );
     }
 
-    fn add_field_use(&mut self, field: Node, receiver: Receiver, name: &str) {
+    fn add_field_use(&mut self, field: SyntaxNode, receiver: UseReceiver, name: &str) {
         let field = field.with_parentheses();
         let role = field.role();
         if matches!(role, ("assignment_expression", "left") | ("update_expression", _)) {
@@ -199,7 +207,7 @@ impl UseReader {
 }
 
 /// Whether a node is `this`, `Outer.this`, or a binding's `$self`.
-fn is_this(node: Node) -> bool {
+fn is_this(node: SyntaxNode) -> bool {
     match node.kind() {
         "this" => true,
         "identifier" => node.text() == SELF,

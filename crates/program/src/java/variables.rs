@@ -6,27 +6,28 @@
 use std::ops::Range;
 
 use crate::hierarchy::MethodRef;
-use crate::model::{Parameter, ParameterKind, Variable};
-use crate::tree::Node;
+use crate::model::{FormalParameter, ParameterKind, SourceVariable};
+use crate::tree::SyntaxNode;
 
 /// The kinds of node at whose end the variables that are declared in them go out of scope.
 pub const SCOPES: &str = "block constructor_body switch_block for_statement enhanced_for_statement \
     catch_clause try_with_resources_statement lambda_expression class_body method_declaration";
 
 /// The parameters of a method or a constructor.
-pub fn parameters(declaration: Node) -> Vec<Parameter> {
+pub fn parameters(declaration: SyntaxNode) -> Vec<FormalParameter> {
     let mut parameters = Vec::new();
     for node in declaration.children_of("parameters") {
         let kind =
             if node.is("spread_parameter") { ParameterKind::Array } else { ParameterKind::Single };
         for declared in declared_by(node) {
-            parameters.push(Parameter { variable: declared.in_scope(declaration.range()), kind });
+            parameters
+                .push(FormalParameter { variable: declared.in_scope(declaration.range()), kind });
         }
     }
     parameters
 }
 
-pub fn read_locals(method: MethodRef) -> Vec<Variable> {
+pub fn read_locals(method: MethodRef) -> Vec<SourceVariable> {
     let mut locals = Vec::new();
     for node in method.body_nodes() {
         for declared in declared_by(node) {
@@ -40,21 +41,21 @@ pub fn read_locals(method: MethodRef) -> Vec<Variable> {
 }
 
 /// The parts of the declaration of one variable.
-struct Declared<'a> {
-    name: Node<'a>,
-    declared_type: Option<Node<'a>>,
-    value: Option<Node<'a>>,
+struct VariableSyntax<'a> {
+    name: SyntaxNode<'a>,
+    declared_type: Option<SyntaxNode<'a>>,
+    value: Option<SyntaxNode<'a>>,
 }
 
-impl Declared<'_> {
-    fn in_scope(self, scope: Range<usize>) -> Variable {
-        Variable::new(self.name.text(), self.declared_type, self.value, scope)
+impl VariableSyntax<'_> {
+    fn in_scope(self, scope: Range<usize>) -> SourceVariable {
+        SourceVariable::new(self.name.text(), self.declared_type, self.value, scope)
     }
 }
 
 /// The variables that a node itself declares, without those of the nodes under it.
-fn declared_by(node: Node) -> Vec<Declared> {
-    let untyped = |name| Declared { name, declared_type: None, value: None };
+fn declared_by(node: SyntaxNode) -> Vec<VariableSyntax> {
+    let untyped = |name| VariableSyntax { name, declared_type: None, value: None };
     match node.kind() {
         "field_declaration"
         | "constant_declaration"
@@ -66,7 +67,7 @@ fn declared_by(node: Node) -> Vec<Declared> {
             for declarator in node.children_of_kind("variable_declarator") {
                 let value = declarator.field("value");
                 let name = declarator.field("name");
-                declared.extend(name.map(|name| Declared { name, declared_type, value }));
+                declared.extend(name.map(|name| VariableSyntax { name, declared_type, value }));
             }
             declared
         }
@@ -77,7 +78,7 @@ fn declared_by(node: Node) -> Vec<Declared> {
         | "instanceof_expression" => {
             let Some(name) = node.field("name") else { return Vec::new() };
             let declared_type = node.field("type").or(node.field("right"));
-            vec![Declared { name, declared_type, value: None }]
+            vec![VariableSyntax { name, declared_type, value: None }]
         }
         "type_pattern" | "record_pattern_component" => {
             Vec::from_iter(node.part("identifier").map(untyped))

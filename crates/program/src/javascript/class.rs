@@ -9,24 +9,24 @@ use crate::frontend::Syntax;
 use crate::hierarchy::MethodRef;
 use crate::model::forwarding::{Forwarding, InheritedCall};
 use crate::model::{
-    Base, Class, Declaration, FieldDeclaration, FunctionDeclaration, Member, MemberKind, Parameter,
-    ParameterKind, Receiver, UseKind, Variable, Visibility,
+    Base, ClassMember, Declaration, FieldDeclaration, FormalParameter, FunctionDeclaration,
+    MemberKind, ParameterKind, SourceClass, SourceVariable, UseKind, UseReceiver, Visibility,
 };
-use crate::tree::Node;
+use crate::tree::SyntaxNode;
 
 /// The kinds of node at whose end a `let` or a `const` in them goes out of scope.
 const SCOPES: &str = "statement_block for_statement switch_body";
 
 /// Reads the declaration of a class or a class expression, which is to go by `name`.
-pub fn read(node: Node, name: &str) -> Class {
-    let mut class = Class::new(node, name.into());
-    if let Some(base) = node.part("class_heritage").and_then(Node::last_child) {
+pub fn read(node: SyntaxNode, name: &str) -> SourceClass {
+    let mut class = SourceClass::new(node, name.into());
+    if let Some(base) = node.part("class_heritage").and_then(SyntaxNode::last_child) {
         class.bases.push(Base { name: base.text().into(), is_interface: false });
     }
 
     // A decorator before `export` belongs to the statement around the class.
     let definitions = node.children_of("body");
-    let is_decorated = |node: Node| node.has_part("decorator");
+    let is_decorated = |node: SyntaxNode| node.has_part("decorator");
     if is_decorated(node)
         || node.parent().is_some_and(is_decorated)
         || definitions.iter().copied().any(is_decorated)
@@ -47,16 +47,16 @@ pub fn read(node: Node, name: &str) -> Class {
 
 /// Reads a function that is declared at the top level. It has no object, so what it does is not
 /// summarised.
-pub fn read_function(node: Node) -> Member {
-    let mut member = Member::new(node, node.text_of("name"), MemberKind::Method);
+pub fn read_function(node: SyntaxNode) -> ClassMember {
+    let mut member = ClassMember::new(node, node.text_of("name"), MemberKind::Method);
     member.parameters = parameters(node);
     member.declaration = function_declaration(node);
     member
 }
 
-fn read_member(node: Node, name: &str) -> Member {
+fn read_member(node: SyntaxNode, name: &str) -> ClassMember {
     let is_field = node.is("field_definition");
-    let mut member = Member::new(node, name, kind(node, name));
+    let mut member = ClassMember::new(node, name, kind(node, name));
     member.is_bound = name.starts_with('#');
     // The class, the object and its prototype each hold their members apart, so a member hides only
     // members that are held in the same place.
@@ -80,7 +80,7 @@ fn read_member(node: Node, name: &str) -> Member {
     member
 }
 
-fn kind(node: Node, name: &str) -> MemberKind {
+fn kind(node: SyntaxNode, name: &str) -> MemberKind {
     match node.kind() {
         "class_static_block" => MemberKind::Initialiser,
         "field_definition" if node.field_of_kind("value", FUNCTION_EXPRESSIONS).is_some() => {
@@ -95,11 +95,11 @@ fn kind(node: Node, name: &str) -> MemberKind {
 }
 
 /// The grammar makes one token of `static get` if a line ends after it.
-fn is_static(member: Node) -> bool {
+fn is_static(member: SyntaxNode) -> bool {
     member.has_part("static") || member.has_part("static get")
 }
 
-fn read_statements(statements: &[Node], member: &mut Member) {
+fn read_statements(statements: &[SyntaxNode], member: &mut ClassMember) {
     for &statement in statements {
         if let Some(call) = super_call(statement) {
             member.forwarding = Forwarding::of(&JavaScript, &member.parameters, statements, &call);
@@ -115,24 +115,24 @@ fn read_statements(statements: &[Node], member: &mut Member) {
         }
         // Whoever iterates over the object then calls `next` on the object itself.
         if member.name == ITERATOR && statement.text().starts_with("return this") {
-            member.body.add_use(Receiver::This, "next", UseKind::Call(None));
+            member.body.add_use(UseReceiver::This, "next", UseKind::Call(None));
         }
     }
 }
 
 /// Recognises the statement `super(..)`.
-fn super_call(statement: Node) -> Option<InheritedCall> {
+fn super_call(statement: SyntaxNode) -> Option<InheritedCall> {
     if !statement.is("expression_statement") {
         return None;
     }
     let call = statement.last_child()?;
     JavaScript.constructor_chain(call)?;
     let arguments = call.children_of("arguments");
-    Some(InheritedCall { statement, receiver: Receiver::Super, arguments })
+    Some(InheritedCall { statement, receiver: UseReceiver::Super, arguments })
 }
 
 /// The written form of a method or a function. A static block has none.
-fn function_declaration(node: Node) -> Declaration {
+fn function_declaration(node: SyntaxNode) -> Declaration {
     let Some(name) = node.field("name") else { return Declaration::Implied };
     let is_method = node.is("method_definition");
     let is_private = name.is("private_property_identifier");
@@ -141,7 +141,7 @@ fn function_declaration(node: Node) -> Declaration {
     Declaration::Function(FunctionDeclaration {
         span: node.span(),
         name: name.span(),
-        body: node.field("body").map(Node::span),
+        body: node.field("body").map(SyntaxNode::span),
         self_name: if is_method { "this".into() } else { String::new() },
         result_type: String::new(),
         is_static: !has_object,
@@ -151,11 +151,11 @@ fn function_declaration(node: Node) -> Declaration {
     })
 }
 
-fn field_declaration(node: Node) -> Declaration {
+fn field_declaration(node: SyntaxNode) -> Declaration {
     let name = node.text_of("property");
     Declaration::Field(FieldDeclaration {
         span: node.span(),
-        variable: Variable::new(name, None, node.field("value"), node.range()),
+        variable: SourceVariable::new(name, None, node.field("value"), node.range()),
         is_static: is_static(node),
         is_private: name.starts_with('#'),
         is_final: false,
@@ -163,13 +163,13 @@ fn field_declaration(node: Node) -> Declaration {
 }
 
 /// A parameter that is a pattern, such as `{ x, y }`, has the text of the pattern as its name.
-fn parameters(function: Node) -> Vec<Parameter> {
-    let parameter = |node: Node| {
+fn parameters(function: SyntaxNode) -> Vec<FormalParameter> {
+    let parameter = |node: SyntaxNode| {
         let name = node.field("left").unwrap_or(node).text().trim_start_matches('.');
         let kind =
             if node.is("rest_pattern") { ParameterKind::Rest } else { ParameterKind::Single };
-        Parameter {
-            variable: Variable::new(name, None, node.field("right"), function.range()),
+        FormalParameter {
+            variable: SourceVariable::new(name, None, node.field("right"), function.range()),
             kind,
         }
     };
@@ -178,7 +178,7 @@ fn parameters(function: Node) -> Vec<Parameter> {
 
 /// The variables that a function declares by plain names. A `var` is taken to last only until the
 /// end of its block.
-pub fn read_locals(method: MethodRef) -> Vec<Variable> {
+pub fn read_locals(method: MethodRef) -> Vec<SourceVariable> {
     let mut locals = Vec::new();
     for node in method.body_nodes() {
         if node.is("variable_declarator")
@@ -186,7 +186,7 @@ pub fn read_locals(method: MethodRef) -> Vec<Variable> {
             && let Some(scope) = node.upwards().find(|outer| outer.is(SCOPES))
         {
             let value = node.field("value");
-            locals.push(Variable::new(name.text(), None, value, node.end()..scope.end()));
+            locals.push(SourceVariable::new(name.text(), None, value, node.end()..scope.end()));
         }
     }
     locals

@@ -6,14 +6,14 @@ use super::syntax::FUNCTION_DECLARATIONS;
 use crate::fingerprint::{Callbacks, FingerprintRules};
 use crate::model::SELF;
 use crate::names::{among, words};
-use crate::tree::Node;
+use crate::tree::SyntaxNode;
 
 /// The methods that the language and its library call without the program naming them.
 const IMPLICITLY_CALLED: &str =
     "constructor toString valueOf toJSON then next return throw handleEvent";
 
 impl FingerprintRules for JavaScript {
-    fn named_function<'a>(&self, node: Node<'a>) -> Option<&'a str> {
+    fn named_function<'a>(&self, node: SyntaxNode<'a>) -> Option<&'a str> {
         let holds_function =
             || node.field_of_kind("value", "arrow_function function_expression").is_some();
         let name = match node.kind() {
@@ -33,11 +33,11 @@ impl FingerprintRules for JavaScript {
         is_plain.then_some(name.text())
     }
 
-    fn is_class(&self, node: Node) -> bool {
+    fn is_class(&self, node: SyntaxNode) -> bool {
         node.is("class_declaration class")
     }
 
-    fn is_idle(&self, node: Node) -> bool {
+    fn is_idle(&self, node: SyntaxNode) -> bool {
         let grandparent = || node.parent()?.parent();
         match node.kind() {
             "named_imports" | "export_clause" => {
@@ -59,7 +59,7 @@ impl FingerprintRules for JavaScript {
         "eval Function Reflect Proxy getOwnPropertyNames getOwnPropertyDescriptors"
     }
 
-    fn is_reflective(&self, node: Node) -> bool {
+    fn is_reflective(&self, node: SyntaxNode) -> bool {
         match node.kind() {
             "identifier" | "property_identifier" => among(self.reflective_names(), node.text()),
             "subscript_expression" => has_computed_name(node) && may_select_method(node),
@@ -79,7 +79,7 @@ impl FingerprintRules for JavaScript {
 }
 
 /// Whether the index of `object[index]` is neither a literal nor a well-known symbol.
-fn has_computed_name(subscript: Node) -> bool {
+fn has_computed_name(subscript: SyntaxNode) -> bool {
     subscript.field("index").is_some_and(|index| {
         index.string_value().is_none()
             && !index.is("number")
@@ -89,7 +89,7 @@ fn has_computed_name(subscript: Node) -> bool {
 
 /// Whether `object[index]` may be a method, and not just an element of an array or a table: the
 /// object is one that has methods, or the result is called.
-fn may_select_method(subscript: Node) -> bool {
+fn may_select_method(subscript: SyntaxNode) -> bool {
     let object = subscript.text_of("object");
     among("this super", object)
         || object.ends_with("prototype")

@@ -7,13 +7,13 @@ use std::sync::Arc;
 
 use super::module::{EXPORT_PREFIX, exported};
 use super::{FRONTEND, JavaScript, packages};
-use crate::model::{Import, PLACEHOLDER_PREFIX};
+use crate::model::{ModuleImport, PLACEHOLDER_PREFIX};
 use crate::names::{among, join_dotted, split_first};
-use crate::resolve::{ClassLocation, Imports, Meaning, Resolver};
+use crate::resolve::{ClassLocation, ClassResolver, Imports, NameBinding};
 use crate::sources::{
-    Dependency, SourceFile, Sources, canonical, has_extension, installed_package,
+    Dependency, ParsedFile, ProjectSources, canonical, has_extension, installed_package,
 };
-use crate::tree::Node;
+use crate::tree::SyntaxNode;
 
 /// The global names that a binding is likely to use.
 const GLOBALS: &str = "Array Map Set WeakMap WeakSet Object String Number BigInt Boolean Symbol \
@@ -21,13 +21,17 @@ const GLOBALS: &str = "Array Map Set WeakMap WeakSet Object String Number BigInt
     structuredClone";
 
 impl Imports for JavaScript {
-    fn implementation_modules(&self, sources: &Sources, implementation: &str) -> Vec<Dependency> {
+    fn implementation_modules(
+        &self,
+        sources: &ProjectSources,
+        implementation: &str,
+    ) -> Vec<Dependency> {
         let (specifier, _) = split_implementation(implementation);
         let mut found = sources.project_folders().filter_map(|folder| load(specifier, folder));
         Vec::from_iter(found.find(|dependency| *dependency != Dependency::Unknown))
     }
 
-    fn is_built_in(&self, _: &Sources, implementation: &str) -> bool {
+    fn is_built_in(&self, _: &ProjectSources, implementation: &str) -> bool {
         implementation.starts_with("node:") || among(GLOBALS, split_first(implementation).0)
     }
 
@@ -35,7 +39,7 @@ impl Imports for JavaScript {
     /// `imports`, which could be any file.
     fn loaded_by_call(
         &self,
-        sources: &Sources,
+        sources: &ProjectSources,
         modules: &[Dependency],
         call: &str,
     ) -> Option<Vec<Dependency>> {
@@ -54,7 +58,7 @@ impl Imports for JavaScript {
         Some(sources.project_files().into_iter().map(Dependency::Source).collect())
     }
 
-    fn loaded_by(&self, _: &Sources, file: &SourceFile) -> Vec<Dependency> {
+    fn loaded_by(&self, _: &ProjectSources, file: &ParsedFile) -> Vec<Dependency> {
         let folder = file.path.parent().unwrap_or(&file.path);
         let imports = file.module.imports.iter();
         let mut loaded: Vec<_> =
@@ -68,7 +72,11 @@ impl Imports for JavaScript {
         loaded
     }
 
-    fn find_implementation(&self, resolver: &mut Resolver, name: &str) -> Option<ClassLocation> {
+    fn find_implementation(
+        &self,
+        resolver: &mut ClassResolver,
+        name: &str,
+    ) -> Option<ClassLocation> {
         let (specifier, export) = split_implementation(name);
         let mut folders = resolver.sources.project_folders();
         let path = folders.find_map(|folder| packages::find_file(specifier, folder))?;
@@ -77,22 +85,24 @@ impl Imports for JavaScript {
 
     fn find_in_file(
         &self,
-        resolver: &mut Resolver,
-        file: &Arc<SourceFile>,
+        resolver: &mut ClassResolver,
+        file: &Arc<ParsedFile>,
         name: &str,
     ) -> Option<ClassLocation> {
-        match resolver.meaning(file, name.trim_end_matches(".prototype")) {
-            Meaning::Bound(class) => class,
+        match resolver.binding(file, name.trim_end_matches(".prototype")) {
+            NameBinding::Bound(class) => class,
             // `export * from ..` passes exports on, and binds no variable.
-            Meaning::Unbound => resolver.through_wildcards(file, name.strip_prefix(EXPORT_PREFIX)?),
+            NameBinding::Unbound => {
+                resolver.through_wildcards(file, name.strip_prefix(EXPORT_PREFIX)?)
+            }
         }
     }
 
     fn find_imported(
         &self,
-        resolver: &mut Resolver,
-        file: &SourceFile,
-        import: &Import,
+        resolver: &mut ClassResolver,
+        file: &ParsedFile,
+        import: &ModuleImport,
         name: &str,
     ) -> Option<ClassLocation> {
         let path = packages::find_file(&import.module, file.path.parent()?)?;
@@ -106,7 +116,7 @@ fn split_implementation(implementation: &str) -> (&str, &str) {
 }
 
 /// The class that a file exports under a dotted name. An empty name means the module itself.
-fn find_export(resolver: &mut Resolver, path: &Path, name: &str) -> Option<ClassLocation> {
+fn find_export(resolver: &mut ClassResolver, path: &Path, name: &str) -> Option<ClassLocation> {
     let file = resolver.sources.file(path)?;
     // To an ES module, all of `module.exports` is the default export.
     let name =
@@ -134,7 +144,7 @@ fn load(specifier: &str, folder: &Path) -> Option<Dependency> {
 }
 
 /// Whether a module is a source file that itself exports something under a name.
-fn has_export(sources: &Sources, module: &Dependency, name: &str) -> bool {
+fn has_export(sources: &ProjectSources, module: &Dependency, name: &str) -> bool {
     let Dependency::Source(path) = module else { return false };
     let Some(file) = sources.file(path) else { return false };
     let export = exported(name);
@@ -142,7 +152,7 @@ fn has_export(sources: &Sources, module: &Dependency, name: &str) -> bool {
 }
 
 /// Whether a node is where a variable or a parameter gets its name.
-fn is_declaration(node: Node) -> bool {
+fn is_declaration(node: SyntaxNode) -> bool {
     matches!(
         node.role(),
         ("variable_declarator", "name") | ("formal_parameters" | "arrow_function", _)

@@ -6,9 +6,9 @@
 
 use super::class;
 use super::syntax::{FUNCTION_DECLARATIONS, is_target};
-use crate::model::Module;
+use crate::model::SourceModule;
 use crate::names::among;
-use crate::tree::Node;
+use crate::tree::SyntaxNode;
 
 /// What the name of every export starts with.
 pub const EXPORT_PREFIX: &str = "export ";
@@ -26,8 +26,8 @@ pub fn exported(name: &str) -> String {
     format!("{EXPORT_PREFIX}{name}")
 }
 
-pub fn read(root: Node) -> Module {
-    let mut module = Module::default();
+pub fn read(root: SyntaxNode) -> SourceModule {
+    let mut module = SourceModule::default();
     for statement in root.children() {
         read_top_level(statement, &mut module);
     }
@@ -39,7 +39,7 @@ pub fn read(root: Node) -> Module {
             "identifier" | "property_identifier" => module.imports_anything |= hides_loader(node),
             "member_expression" | "subscript_expression" if is_target(node) => {
                 // A new prototype can change any member.
-                let property = node.field("property").map(Node::text);
+                let property = node.field("property").map(SyntaxNode::text);
                 let member = property.filter(|name| !among("prototype __proto__", name));
                 add_patch(node.field("object"), member, &mut module);
             }
@@ -50,7 +50,7 @@ pub fn read(root: Node) -> Module {
 }
 
 /// Whether a name gives a way to load modules, other than a plain call of the file's `require`.
-fn hides_loader(name: Node) -> bool {
+fn hides_loader(name: SyntaxNode) -> bool {
     match name.text() {
         "require" => match name.role() {
             ("call_expression", "function") | ("variable_declarator", "name") => false,
@@ -74,7 +74,7 @@ fn hides_loader(name: Node) -> bool {
 }
 
 /// Notes a change to `target`, if that could name a class or its prototype.
-fn add_patch(target: Option<Node>, member: Option<&str>, module: &mut Module) {
+fn add_patch(target: Option<SyntaxNode>, member: Option<&str>, module: &mut SourceModule) {
     if let Some(target) = target
         && target.is("identifier member_expression")
     {
@@ -83,11 +83,11 @@ fn add_patch(target: Option<Node>, member: Option<&str>, module: &mut Module) {
 }
 
 /// Reads what a call loads or patches.
-fn read_call(call: Node, module: &mut Module) {
+fn read_call(call: SyntaxNode, module: &mut SourceModule) {
     let arguments = call.children_of("arguments");
     let first = arguments.first().copied();
     match call.text_of("function") {
-        "require" | "import" => match first.and_then(Node::string_value) {
+        "require" | "import" => match first.and_then(SyntaxNode::string_value) {
             Some(source) => module.add_import("", source, None),
             None => module.imports_anything = true,
         },
@@ -106,7 +106,7 @@ fn read_call(call: Node, module: &mut Module) {
 }
 
 /// Reads a statement at the top level of the file, or a part of such a statement.
-fn read_top_level(node: Node, module: &mut Module) {
+fn read_top_level(node: SyntaxNode, module: &mut SourceModule) {
     match node.kind() {
         "class_declaration" => module.classes.push(class::read(node, node.text_of("name"))),
         kind if among(FUNCTION_DECLARATIONS, kind) => {
@@ -143,7 +143,7 @@ fn read_top_level(node: Node, module: &mut Module) {
 }
 
 /// Reads an assignment, which in CommonJS may be an export.
-fn read_assignment(assignment: Node, module: &mut Module) {
+fn read_assignment(assignment: SyntaxNode, module: &mut SourceModule) {
     let Some(value) = assignment.field("right") else { return };
     let target = assignment.text_of("left");
     let path = target.trim_start_matches("module.");
@@ -157,7 +157,7 @@ fn read_assignment(assignment: Node, module: &mut Module) {
 }
 
 /// The module that an expression loads, if it is `require("module")`.
-fn required_module(expression: Node<'_>) -> Option<&str> {
+fn required_module(expression: SyntaxNode<'_>) -> Option<&str> {
     if expression.text_of("function") != "require" {
         return None;
     }
@@ -165,7 +165,7 @@ fn required_module(expression: Node<'_>) -> Option<&str> {
 }
 
 /// Makes a variable or an export stand for a value.
-fn bind(name: &str, value: Node, module: &mut Module) {
+fn bind(name: &str, value: SyntaxNode, module: &mut SourceModule) {
     if value.is("class") {
         // For an export, the name that the class gives itself is better in messages.
         let class_name = match value.field("name") {
@@ -186,12 +186,12 @@ fn bind(name: &str, value: Node, module: &mut Module) {
 }
 
 /// The two sides of `key: value` in an object or a pattern. A shorthand entry is both.
-fn key_and_value(entry: Node<'_>) -> (&str, Node<'_>) {
+fn key_and_value(entry: SyntaxNode<'_>) -> (&str, SyntaxNode<'_>) {
     (entry.field("key").unwrap_or(entry).text(), entry.field("value").unwrap_or(entry))
 }
 
 /// Reads `{ key: local } = value`.
-fn bind_pattern(pattern: Node, value: Node, module: &mut Module) {
+fn bind_pattern(pattern: SyntaxNode, value: SyntaxNode, module: &mut SourceModule) {
     for (key, local) in pattern.children().into_iter().map(key_and_value) {
         match required_module(value) {
             Some(source) => module.add_import(local.text(), source, Some(key)),
@@ -201,7 +201,7 @@ fn bind_pattern(pattern: Node, value: Node, module: &mut Module) {
 }
 
 /// Reads `module.exports = value`.
-fn bind_all_exports(value: Node, module: &mut Module) {
+fn bind_all_exports(value: SyntaxNode, module: &mut SourceModule) {
     if value.is("object") {
         for (key, entry_value) in value.children().into_iter().map(key_and_value) {
             bind(&exported(key), entry_value, module);
@@ -215,13 +215,13 @@ fn bind_all_exports(value: Node, module: &mut Module) {
 }
 
 /// The two names of `name as alias`. Without an alias, they are the same.
-fn name_and_alias(specifier: Node<'_>) -> (&str, &str) {
+fn name_and_alias(specifier: SyntaxNode<'_>) -> (&str, &str) {
     let name = specifier.text_of("name");
-    (name, specifier.field("alias").map_or(name, Node::text))
+    (name, specifier.field("alias").map_or(name, SyntaxNode::text))
 }
 
-fn read_import(statement: Node, module: &mut Module) {
-    let source = statement.field("source").and_then(Node::string_value).unwrap_or_default();
+fn read_import(statement: SyntaxNode, module: &mut SourceModule) {
+    let source = statement.field("source").and_then(SyntaxNode::string_value).unwrap_or_default();
     // The module is loaded even if nothing is taken from it.
     module.add_import("", source, None);
 
@@ -243,14 +243,14 @@ fn read_import(statement: Node, module: &mut Module) {
     }
 }
 
-fn read_export(statement: Node, module: &mut Module) {
-    let source = statement.field("source").and_then(Node::string_value);
+fn read_export(statement: SyntaxNode, module: &mut SourceModule) {
+    let source = statement.field("source").and_then(SyntaxNode::string_value);
     if let Some(declaration) = statement.field("declaration") {
         read_top_level(declaration, module);
         // A class or a function has its name itself, and a `const` has it in each declarator.
         let mut named = vec![declaration];
         named.extend(declaration.children());
-        for name in named.into_iter().filter_map(|node| node.field("name")).map(Node::text) {
+        for name in named.into_iter().filter_map(|node| node.field("name")).map(SyntaxNode::text) {
             let export = if statement.has_part("default") { "default" } else { name };
             module.add_alias(&exported(export), name);
         }
@@ -265,7 +265,7 @@ fn read_export(statement: Node, module: &mut Module) {
         }
     } else if let Some(source) = source {
         // This is `export * from ..`, or `export * as name from ..`.
-        match statement.part("namespace_export").and_then(Node::last_child) {
+        match statement.part("namespace_export").and_then(SyntaxNode::last_child) {
             Some(name) => module.add_import(&exported(name.text()), source, None),
             None => module.add_import("*", source, None),
         }

@@ -14,7 +14,7 @@ use crate::mutants::{
     MutationRules, Mutator, calls, copies, creation, fields, inheritance, statements,
 };
 use crate::names::{among, split_first};
-use crate::tree::Node;
+use crate::tree::SyntaxNode;
 
 /// The exchanges of the symbols that only JavaScript has.
 const EXCHANGES: &[Exchange] = &[("===", "ROR", &["!=="]), ("!==", "ROR", &["==="])];
@@ -46,7 +46,7 @@ impl MutationRules for JavaScript {
         &self,
         mutator: &mut Mutator<'h>,
         method: MethodRef<'h>,
-        node: Node<'h>,
+        node: SyntaxNode<'h>,
     ) {
         match node.kind() {
             "member_expression" => {
@@ -73,9 +73,9 @@ impl MutationRules for JavaScript {
         }
     }
 
-    fn mutate_node(&self, mutator: &mut Mutator, node: Node) {
+    fn mutate_node(&self, mutator: &mut Mutator, node: SyntaxNode) {
         // The grammar gives `for (;;)` an empty statement as its condition.
-        let needs_no_negation = |condition: Node| {
+        let needs_no_negation = |condition: SyntaxNode| {
             condition.is("empty_statement")
                 || among("< <= > >= == != === !== !", condition.text_of("operator"))
         };
@@ -113,7 +113,7 @@ impl MutationRules for JavaScript {
         }
     }
 
-    fn is_inert(&self, node: Node) -> bool {
+    fn is_inert(&self, node: SyntaxNode) -> bool {
         match node.kind() {
             "import_statement" | "decorator" | "template_substitution" => true,
             "expression_statement" => node.first_child().is_some_and(is_inert_expression),
@@ -125,7 +125,7 @@ impl MutationRules for JavaScript {
 
     /// An empty statement fits everywhere. In code without semicolons, it also keeps the lines
     /// around it from running together.
-    fn placeholder(&self, _: Node) -> &'static str {
+    fn placeholder(&self, _: SyntaxNode) -> &'static str {
         ";"
     }
 
@@ -136,7 +136,7 @@ impl MutationRules for JavaScript {
 
 /// Whether an expression that is a whole statement is a directive such as `"use strict"`, an
 /// assertion, or a call of a logger.
-fn is_inert_expression(expression: Node) -> bool {
+fn is_inert_expression(expression: SyntaxNode) -> bool {
     let (callee_root, _) = split_first(expression.text_of("function"));
     expression.is("string")
         || among("console assert", callee_root)
@@ -144,7 +144,7 @@ fn is_inert_expression(expression: Node) -> bool {
 }
 
 /// VID: makes a field start as `undefined`.
-fn clear_initial_value(mutator: &mut Mutator, value: Node) {
+fn clear_initial_value(mutator: &mut Mutator, value: SyntaxNode) {
     // `undefined` would pass for `false` or `null` almost anywhere.
     if !value.is("false null") {
         mutator.replace("VID", value, "undefined");
@@ -152,7 +152,7 @@ fn clear_initial_value(mutator: &mut Mutator, value: Node) {
 }
 
 /// Applies TKD and VID, if a node is a field of the method's object.
-fn mutate_field_mention<'h>(mutator: &mut Mutator, method: MethodRef<'h>, node: Node<'h>) {
+fn mutate_field_mention<'h>(mutator: &mut Mutator, method: MethodRef<'h>, node: SyntaxNode<'h>) {
     let Some(mention) = FieldMention::of(method, node) else { return };
     mention.take_for_local(mutator);
     if let Some(value) = mention.initial_value() {
@@ -161,7 +161,7 @@ fn mutate_field_mention<'h>(mutator: &mut Mutator, method: MethodRef<'h>, node: 
 }
 
 /// EOA: puts the original in the place of a value that is a copy of it.
-fn leave_out_copy<'h>(mutator: &mut Mutator, method: MethodRef<'h>, value: Option<Node<'h>>) {
+fn leave_out_copy<'h>(mutator: &mut Mutator, method: MethodRef<'h>, value: Option<SyntaxNode<'h>>) {
     let Some(value) = value else { return };
     if let Some(original) = copied_by_idiom(value).or_else(|| copies::copied_by_call(method, value))
     {
@@ -171,7 +171,7 @@ fn leave_out_copy<'h>(mutator: &mut Mutator, method: MethodRef<'h>, value: Optio
 
 /// The variable or member `x`, if an expression is `[...x]`, `{...x}`, `x.slice()`, or a call of
 /// one of the [`COPYING_FUNCTIONS`] on it.
-fn copied_by_idiom(expression: Node) -> Option<Node> {
+fn copied_by_idiom(expression: SyntaxNode) -> Option<SyntaxNode> {
     let original = if expression.is("array object") {
         let [only_entry] = expression.children()[..] else { return None };
         if !only_entry.is("spread_element") {
@@ -190,7 +190,7 @@ fn copied_by_idiom(expression: Node) -> Option<Node> {
 }
 
 /// RET: makes a result `undefined`.
-fn change_result(mutator: &mut Mutator, value: Node) {
+fn change_result(mutator: &mut Mutator, value: SyntaxNode) {
     if !value.is("true false null undefined") {
         // `return[x]` must not become `returnundefined`.
         let gap = if value.text_before().ends_with(char::is_alphabetic) { " " } else { "" };
@@ -199,10 +199,10 @@ fn change_result(mutator: &mut Mutator, value: Node) {
 }
 
 /// SDL: deletes a statement of a function or a class, other than a call of `super(..)`.
-fn delete_statement(mutator: &mut Mutator, statement: Node) {
+fn delete_statement(mutator: &mut Mutator, statement: SyntaxNode) {
     let calls_super =
         statement.first_child().is_some_and(|call| JavaScript.constructor_chain(call).is_some());
-    let is_function = |node: Node| {
+    let is_function = |node: SyntaxNode| {
         node.is("method_definition class_body")
             || node.is(FUNCTION_DECLARATIONS)
             || node.is(FUNCTION_EXPRESSIONS)

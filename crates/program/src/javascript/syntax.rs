@@ -1,9 +1,9 @@
 //! Recognises constructs in JavaScript's syntax trees.
 
 use super::JavaScript;
-use crate::frontend::{ConstructorChain, Invocation, Syntax};
+use crate::frontend::{CallSyntax, ConstructorChain, Syntax};
 use crate::names::{among, last_name};
-use crate::tree::Node;
+use crate::tree::SyntaxNode;
 
 /// The kinds of expression whose value is a function.
 pub const FUNCTION_EXPRESSIONS: &str = "arrow_function function_expression generator_function";
@@ -11,7 +11,7 @@ pub const FUNCTION_EXPRESSIONS: &str = "arrow_function function_expression gener
 pub const FUNCTION_DECLARATIONS: &str = "function_declaration generator_function_declaration";
 
 impl Syntax for JavaScript {
-    fn invocation<'a>(&self, node: Node<'a>) -> Option<Invocation<'a>> {
+    fn invocation<'a>(&self, node: SyntaxNode<'a>) -> Option<CallSyntax<'a>> {
         if !node.is("call_expression") {
             return None;
         }
@@ -23,18 +23,18 @@ impl Syntax for JavaScript {
         };
         // A tagged template has a string in the place of the arguments.
         let arguments = node.field_of_kind("arguments", "arguments")?.children();
-        Some(Invocation { receiver, name, arguments })
+        Some(CallSyntax { receiver, name, arguments })
     }
 
-    fn created_class<'a>(&self, expression: Node<'a>) -> Option<Node<'a>> {
+    fn created_class<'a>(&self, expression: SyntaxNode<'a>) -> Option<SyntaxNode<'a>> {
         if expression.is("new_expression") { expression.field("constructor") } else { None }
     }
 
-    fn constructor_chain(&self, node: Node) -> Option<ConstructorChain> {
+    fn constructor_chain(&self, node: SyntaxNode) -> Option<ConstructorChain> {
         (node.text_of("function") == "super").then_some(ConstructorChain::Parent)
     }
 
-    fn defined_name<'a>(&self, statement: Node<'a>) -> Option<&'a str> {
+    fn defined_name<'a>(&self, statement: SyntaxNode<'a>) -> Option<&'a str> {
         match statement.kind() {
             "export_statement" if statement.field("value").is_some() => Some("default"),
             "export_statement" => self.defined_name(statement.field("declaration")?),
@@ -49,7 +49,7 @@ impl Syntax for JavaScript {
         }
     }
 
-    fn is_only_read(&self, expression: Node) -> bool {
+    fn is_only_read(&self, expression: SyntaxNode) -> bool {
         let expression = expression.with_parentheses();
         match expression.role() {
             ("unary_expression" | "template_substitution", _) | (_, "condition") => true,
@@ -60,13 +60,13 @@ impl Syntax for JavaScript {
         }
     }
 
-    fn is_accessed_into(&self, expression: Node) -> bool {
+    fn is_accessed_into(&self, expression: SyntaxNode) -> bool {
         expression.field_name() == "object"
     }
 }
 
 /// The name of a member as a class or an object literal declares it. `None` if it is computed.
-pub fn member_name(key: Node) -> Option<String> {
+pub fn member_name(key: SyntaxNode) -> Option<String> {
     if key.is("computed_property_name") {
         return index_name(key.last_child()?);
     }
@@ -75,7 +75,7 @@ pub fn member_name(key: Node) -> Option<String> {
 
 /// The name of the member that an expression in square brackets selects, if it is a string or a
 /// well-known symbol. A symbol keeps its brackets: `[Symbol.iterator]`.
-pub fn index_name(index: Node) -> Option<String> {
+pub fn index_name(index: SyntaxNode) -> Option<String> {
     if let Some(name) = index.string_value() {
         return Some(name.into());
     }
@@ -83,7 +83,7 @@ pub fn index_name(index: Node) -> Option<String> {
 }
 
 /// Whether an expression is assigned to or deleted.
-pub fn is_target(expression: Node) -> bool {
+pub fn is_target(expression: SyntaxNode) -> bool {
     match expression.role() {
         ("assignment_expression" | "augmented_assignment_expression", "left")
         | ("for_in_statement" | "assignment_pattern", "left")

@@ -6,9 +6,9 @@
 use super::syntax::{index_name, is_target, member_name};
 use super::{FRONTEND, JavaScript};
 use crate::frontend::Syntax;
-use crate::model::{Body, CLASS, Receiver, SELF, UseKind};
+use crate::model::{BodySummary, CLASS, SELF, UseKind, UseReceiver};
 use crate::names::among;
-use crate::tree::Node;
+use crate::tree::SyntaxNode;
 
 /// The name of the method that iteration calls.
 pub const ITERATOR: &str = "[Symbol.iterator]";
@@ -16,15 +16,15 @@ pub const ITERATOR: &str = "[Symbol.iterator]";
 const DEPENDS_ON_CLASS: &str = "depends on the class of the object";
 
 /// Reads the source of a binding's call.
-pub fn read_call(source: &str) -> Option<Body> {
+pub fn read_call(source: &str) -> Option<BodySummary> {
     let tree = FRONTEND.parse(source.to_owned())?;
-    let mut body = Body::default();
+    let mut body = BodySummary::default();
     visit(tree.root(), &mut body);
     Some(body)
 }
 
 /// Adds what the code of a node does to `body`.
-pub fn visit(node: Node, body: &mut Body) {
+pub fn visit(node: SyntaxNode, body: &mut BodySummary) {
     match node.kind() {
         "expression_statement" if is_rebinding(node) => {}
         // These come before the tests below, which go by text that a statement may share with its
@@ -41,49 +41,49 @@ pub fn visit(node: Node, body: &mut Body) {
         }
         // In these two, the value may be another object of the class.
         "identifier" if is_iterated(node) => {
-            body.add_use(Receiver::Other, ITERATOR, UseKind::Call(None));
+            body.add_use(UseReceiver::Other, ITERATOR, UseKind::Call(None));
         }
         "shorthand_property_identifier_pattern" => {
-            body.add_use(Receiver::Other, node.text(), UseKind::Share);
+            body.add_use(UseReceiver::Other, node.text(), UseKind::Share);
         }
         _ => visit_children(node, body),
     }
 }
 
-fn visit_children(node: Node, body: &mut Body) {
+fn visit_children(node: SyntaxNode, body: &mut BodySummary) {
     for child in node.children() {
         visit(child, body);
     }
 }
 
 /// Whether a node is `this`, or a binding's `$self`.
-fn is_this(node: Node) -> bool {
+fn is_this(node: SyntaxNode) -> bool {
     node.is("this") || (node.is("identifier") && node.text() == SELF)
 }
 
 /// Whether a node is `this.constructor`, `new.target`, or a binding's `$class`.
-fn is_class_of_this(node: Node) -> bool {
+fn is_class_of_this(node: SyntaxNode) -> bool {
     node.text() == CLASS
         || node.text() == "new.target"
         || (node.text_of("property") == "constructor" && node.field("object").is_some_and(is_this))
 }
 
 /// Whether a statement is `this.m = this.m.bind(this)`, after which `m` is still the method.
-fn is_rebinding(statement: Node) -> bool {
+fn is_rebinding(statement: SyntaxNode) -> bool {
     let Some(assignment) = statement.last_child() else { return false };
     assignment.text_of("right").strip_suffix(".bind(this)") == Some(assignment.text_of("left"))
 }
 
 /// Reads `object.name` or `object[index]`.
-fn visit_member(node: Node, body: &mut Body) {
+fn visit_member(node: SyntaxNode, body: &mut BodySummary) {
     let Some(object) = node.field("object") else { return };
     let receiver = if object.is("super") {
-        Receiver::Super
+        UseReceiver::Super
     } else if is_this(object) || is_class_of_this(object) {
-        Receiver::This
+        UseReceiver::This
     } else {
         visit(object, body);
-        Receiver::Other
+        UseReceiver::Other
     };
 
     let is_called = node.role() == ("call_expression", "function");
@@ -96,14 +96,14 @@ fn visit_member(node: Node, body: &mut Body) {
     };
     let Some(name) = name else {
         // On another object, a computed name that is not called is most likely an array's index.
-        if receiver != Receiver::Other || (is_called && object.is("identifier")) {
+        if receiver != UseReceiver::Other || (is_called && object.is("identifier")) {
             body.mark_opaque("uses a member whose name is computed");
         }
         return;
     };
 
     let inspects_class = is_class_of_this(object) && among("name prototype", &name);
-    if receiver == Receiver::This && (name == "__proto__" || inspects_class) {
+    if receiver == UseReceiver::This && (name == "__proto__" || inspects_class) {
         body.mark_opaque(DEPENDS_ON_CLASS);
     }
     if is_target(node) {
@@ -123,7 +123,7 @@ fn visit_member(node: Node, body: &mut Body) {
 }
 
 /// Reads a use of the object itself as a value.
-fn visit_this(node: Node, body: &mut Body) {
+fn visit_this(node: SyntaxNode, body: &mut BodySummary) {
     let Some(parent) = node.parent() else { return };
     match node.role() {
         ("return_statement" | "expression_statement", _) => {}
@@ -134,19 +134,19 @@ fn visit_this(node: Node, body: &mut Body) {
             Some(pattern) => visit_destructuring(pattern, body),
             None => body.mark_escape(),
         },
-        _ if is_iterated(node) => body.add_use(Receiver::This, ITERATOR, UseKind::Call(None)),
+        _ if is_iterated(node) => body.add_use(UseReceiver::This, ITERATOR, UseKind::Call(None)),
         _ if function_given(node).is_some_and(binds_method_of_this) => {}
         _ => body.mark_escape(),
     }
 }
 
 /// Reads the pattern of `const { a, b } = this`.
-fn visit_destructuring(pattern: Node, body: &mut Body) {
+fn visit_destructuring(pattern: SyntaxNode, body: &mut BodySummary) {
     for entry in pattern.children() {
         let key = entry.field("key").or(entry.field("left")).unwrap_or(entry);
         match member_name(key) {
             Some(name) if !entry.is("rest_pattern") => {
-                body.add_use(Receiver::This, &name, UseKind::Share);
+                body.add_use(UseReceiver::This, &name, UseKind::Share);
             }
             _ => body.mark_escape(),
         }
@@ -154,7 +154,7 @@ fn visit_destructuring(pattern: Node, body: &mut Body) {
 }
 
 /// The function that an expression is the first argument of.
-fn function_given(expression: Node) -> Option<Node> {
+fn function_given(expression: SyntaxNode) -> Option<SyntaxNode> {
     let list = expression.parent()?;
     if !list.is("arguments") || list.first_child() != Some(expression) {
         return None;
@@ -164,7 +164,7 @@ fn function_given(expression: Node) -> Option<Node> {
 
 /// Whether a function is `this.method.bind`. The method is followed anyway, so handing the object
 /// to it hides nothing.
-fn binds_method_of_this(function: Node) -> bool {
+fn binds_method_of_this(function: SyntaxNode) -> bool {
     let Some(method) = function.field("object") else { return false };
     function.text_of("property") == "bind"
         && method.field("object").is_some_and(is_this)
@@ -172,7 +172,7 @@ fn binds_method_of_this(function: Node) -> bool {
 }
 
 /// Whether the language calls [`ITERATOR`] on an expression.
-fn is_iterated(expression: Node) -> bool {
+fn is_iterated(expression: SyntaxNode) -> bool {
     let Some(parent) = expression.parent() else { return false };
     match expression.role() {
         ("for_in_statement", "right") => {

@@ -4,9 +4,9 @@
 //! Blind spot: a mutable argument that a helper changes after the inherited constructor has kept
 //! it.
 
-use super::{Parameter, Receiver};
+use super::{FormalParameter, UseReceiver};
 use crate::frontend::Syntax;
-use crate::tree::Node;
+use crate::tree::SyntaxNode;
 
 /// How a constructor calls the inherited constructor.
 #[derive(Clone, Default)]
@@ -23,7 +23,7 @@ pub enum Forwarding {
 /// A call of an inherited constructor whose arguments are the caller's first parameters.
 #[derive(Clone)]
 pub struct PlainCall {
-    pub receiver: Receiver,
+    pub receiver: UseReceiver,
     /// How many parameters are passed on.
     pub count: usize,
     /// The position and the keyword of each argument that is passed by keyword.
@@ -34,18 +34,18 @@ pub struct PlainCall {
 
 /// A statement of a constructor that calls an inherited constructor.
 pub struct InheritedCall<'a> {
-    pub statement: Node<'a>,
-    pub receiver: Receiver,
+    pub statement: SyntaxNode<'a>,
+    pub receiver: UseReceiver,
     /// The arguments, without the object itself.
-    pub arguments: Vec<Node<'a>>,
+    pub arguments: Vec<SyntaxNode<'a>>,
 }
 
 impl Forwarding {
     /// Classifies `call`, which is among the `statements` of a constructor with these `parameters`.
     pub fn of(
         syntax: &dyn Syntax,
-        parameters: &[Parameter],
-        statements: &[Node],
+        parameters: &[FormalParameter],
+        statements: &[SyntaxNode],
         call: &InheritedCall,
     ) -> Forwarding {
         let Some(passed) = parameters.get(..call.arguments.len()) else {
@@ -78,15 +78,21 @@ impl Forwarding {
 }
 
 /// Whether a constructor's other statements may skip the call, or change what it is `passed`.
-fn interferes(syntax: &dyn Syntax, passed: &[Parameter], statements: &[Node], call: Node) -> bool {
-    let is_passed = |node: Node| {
+fn interferes(
+    syntax: &dyn Syntax,
+    passed: &[FormalParameter],
+    statements: &[SyntaxNode],
+    call: SyntaxNode,
+) -> bool {
+    let is_passed = |node: SyntaxNode| {
         node.is("identifier")
             && passed.iter().any(|parameter| parameter.variable.name == node.text())
     };
-    let interferes_before =
-        |node: Node| node.is("return_statement") || (is_passed(node) && !syntax.is_only_read(node));
+    let interferes_before = |node: SyntaxNode| {
+        node.is("return_statement") || (is_passed(node) && !syntax.is_only_read(node))
+    };
     // The inherited constructor may have kept the value, so a later change inside it matters too.
-    let interferes_after = |node: Node| is_passed(node) && syntax.is_accessed_into(node);
+    let interferes_after = |node: SyntaxNode| is_passed(node) && syntax.is_accessed_into(node);
 
     statements.iter().filter(|&&statement| statement != call).any(|statement| {
         let mut nodes = statement.descendants().into_iter();

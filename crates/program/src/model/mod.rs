@@ -2,7 +2,7 @@
 //! its imports.
 //!
 //! Each language's reader fills the model in from one file at a time, so names here are as they
-//! are written, and not yet resolved. Each declaration has a [`Span`] that leads back to its
+//! are written, and not yet resolved. Each declaration has a [`NodeSpan`] that leads back to its
 //! syntax, for the analyses that point to code or rewrite it.
 
 pub mod forwarding;
@@ -11,22 +11,23 @@ mod uses;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use crate::tree::{Node, Span};
+use crate::tree::{NodeSpan, SyntaxNode};
 use forwarding::Forwarding;
 pub use uses::{
-    Body, CLASS, MemberUse, PLACEHOLDER_PREFIX, Receiver, SELF, UseKind, call_source, global_names,
+    BodySummary, CLASS, MemberUse, PLACEHOLDER_PREFIX, SELF, UseKind, UseReceiver, call_source,
+    global_names,
 };
 
 /// What one file declares.
 #[derive(Default)]
-pub struct Module {
+pub struct SourceModule {
     /// The package that the file declares itself to be in. It is empty if there is none.
     pub package: String,
     /// The classes, nested classes included, in the order in which they start.
-    pub classes: Vec<Class>,
+    pub classes: Vec<SourceClass>,
     /// The functions that are in no class.
-    pub functions: Vec<Member>,
-    pub imports: Vec<Import>,
+    pub functions: Vec<ClassMember>,
+    pub imports: Vec<ModuleImport>,
     pub aliases: Vec<Alias>,
     pub patches: Vec<Patch>,
     /// Whether the file imports something whose name is computed.
@@ -35,10 +36,10 @@ pub struct Module {
     pub redirects_imports: bool,
 }
 
-impl Module {
+impl SourceModule {
     pub fn add_import(&mut self, local: &str, module: &str, name: Option<&str>) {
         let name = name.map(String::from);
-        self.imports.push(Import { local: local.into(), module: module.into(), name });
+        self.imports.push(ModuleImport { local: local.into(), module: module.into(), name });
     }
 
     pub fn add_alias(&mut self, name: &str, target: &str) {
@@ -51,7 +52,7 @@ impl Module {
 }
 
 /// A module that a file loads, and a name that the file binds by doing so.
-pub struct Import {
+pub struct ModuleImport {
     /// The name that is bound: `*` for all of the module's names, and empty for none.
     pub local: String,
     pub module: String,
@@ -74,13 +75,13 @@ pub struct Patch {
     pub line: usize,
 }
 
-pub struct Class {
+pub struct SourceClass {
     /// The name, which is dotted if the class is nested.
     pub name: String,
     /// The whole declaration, with its annotations or decorators.
-    pub span: Span,
+    pub span: NodeSpan,
     pub bases: Vec<Base>,
-    pub members: Vec<Member>,
+    pub members: Vec<ClassMember>,
     pub is_interface: bool,
     /// Whether the declaration itself rules out objects of the class.
     pub is_declared_abstract: bool,
@@ -90,10 +91,10 @@ pub struct Class {
     pub doubt: Option<String>,
 }
 
-impl Class {
+impl SourceClass {
     /// A plain class with no bases or members yet.
-    pub fn new(declaration: Node, name: String) -> Class {
-        Class {
+    pub fn new(declaration: SyntaxNode, name: String) -> SourceClass {
+        SourceClass {
             name,
             span: declaration.span(),
             bases: Vec::new(),
@@ -136,29 +137,29 @@ pub enum MemberKind {
 
 /// A member of a class, as the running program has it.
 #[derive(Clone, Default)]
-pub struct Member {
+pub struct ClassMember {
     /// The name that the member is looked up by, which the language may have mangled.
     pub name: String,
     pub kind: MemberKind,
     /// A member hides the inherited members that have its name and this signature.
     pub signature: String,
     /// The parameters, without any that receives the object.
-    pub parameters: Vec<Parameter>,
+    pub parameters: Vec<FormalParameter>,
     /// Whether uses of the member are bound where they are written, and do not dispatch.
     pub is_bound: bool,
     pub is_abstract: bool,
     /// Whether the member is a field whose declaration runs no code and sets no value.
     pub starts_blank: bool,
     pub line: usize,
-    pub body: Body,
+    pub body: BodySummary,
     pub forwarding: Forwarding,
     pub declaration: Declaration,
 }
 
-impl Member {
+impl ClassMember {
     /// A member on the line of `node`, with an empty body and no declaration yet.
-    pub fn new(node: Node, name: &str, kind: MemberKind) -> Member {
-        Member { name: name.into(), kind, line: node.line(), ..Member::default() }
+    pub fn new(node: SyntaxNode, name: &str, kind: MemberKind) -> ClassMember {
+        ClassMember { name: name.into(), kind, line: node.line(), ..ClassMember::default() }
     }
 
     /// Whether the member runs when it is used, and not when the object or the class is made.
@@ -187,10 +188,10 @@ pub enum Declaration {
 #[derive(Clone)]
 pub struct FunctionDeclaration {
     /// The whole declaration, with its annotations or decorators.
-    pub span: Span,
-    pub name: Span,
+    pub span: NodeSpan,
+    pub name: NodeSpan,
     /// `None` if there is no code to run, as in an abstract method.
-    pub body: Option<Span>,
+    pub body: Option<NodeSpan>,
     /// What the code calls its object or class: `this`, `self` or `cls`. It may be empty.
     pub self_name: String,
     /// The type of the result as it is written. It is empty if there is none.
@@ -201,7 +202,7 @@ pub struct FunctionDeclaration {
     pub is_virtual: bool,
     pub visibility: Visibility,
     /// The local variables. Most analyses do not need them, so they are read on first use.
-    pub locals: OnceLock<Vec<Variable>>,
+    pub locals: OnceLock<Vec<SourceVariable>>,
 }
 
 /// Which code is meant to call a method.
@@ -216,8 +217,8 @@ pub enum Visibility {
 #[derive(Clone)]
 pub struct FieldDeclaration {
     /// The whole statement, which may declare further fields.
-    pub span: Span,
-    pub variable: Variable,
+    pub span: NodeSpan,
+    pub variable: SourceVariable,
     /// Whether the value is kept on the class, and so is shared by all its objects.
     pub is_static: bool,
     pub is_private: bool,
@@ -225,9 +226,9 @@ pub struct FieldDeclaration {
 }
 
 #[derive(Clone)]
-pub struct Parameter {
+pub struct FormalParameter {
     /// The value of the variable is the parameter's default.
-    pub variable: Variable,
+    pub variable: SourceVariable,
     pub kind: ParameterKind,
 }
 
@@ -243,26 +244,26 @@ pub enum ParameterKind {
 
 /// A parameter, a local variable or a field.
 #[derive(Clone)]
-pub struct Variable {
+pub struct SourceVariable {
     pub name: String,
-    pub declared_type: Option<Span>,
+    pub declared_type: Option<NodeSpan>,
     /// The value that the variable starts with.
-    pub value: Option<Span>,
+    pub value: Option<NodeSpan>,
     /// The bytes of the file in which the name means this variable.
     pub scope: Range<usize>,
 }
 
-impl Variable {
+impl SourceVariable {
     pub fn new(
         name: &str,
-        declared_type: Option<Node>,
-        value: Option<Node>,
+        declared_type: Option<SyntaxNode>,
+        value: Option<SyntaxNode>,
         scope: Range<usize>,
-    ) -> Variable {
-        Variable {
+    ) -> SourceVariable {
+        SourceVariable {
             name: name.into(),
-            declared_type: declared_type.map(Node::span),
-            value: value.map(Node::span),
+            declared_type: declared_type.map(SyntaxNode::span),
+            value: value.map(SyntaxNode::span),
             scope,
         }
     }

@@ -26,7 +26,7 @@ pub fn global_names(call: &str) -> impl Iterator<Item = &str> {
 
 /// A summary of some code. It does not say in what order, or on which branch, a use happens.
 #[derive(Clone, Default)]
-pub struct Body {
+pub struct BodySummary {
     pub uses: Vec<MemberUse>,
     /// The first thing that the code does which cannot be followed, as in "uses `eval`".
     pub opaque: Option<String>,
@@ -34,8 +34,8 @@ pub struct Body {
     pub creates: bool,
 }
 
-impl Body {
-    pub fn add_use(&mut self, receiver: Receiver, name: &str, kind: UseKind) {
+impl BodySummary {
+    pub fn add_use(&mut self, receiver: UseReceiver, name: &str, kind: UseKind) {
         self.uses.push(MemberUse::new(receiver, name, kind));
     }
 
@@ -53,7 +53,7 @@ impl Body {
 /// One place where code calls, reads or writes a member.
 #[derive(Clone)]
 pub struct MemberUse {
-    pub receiver: Receiver,
+    pub receiver: UseReceiver,
     pub name: String,
     pub kind: UseKind,
     /// The members that the language tries in turn if there is none of this name.
@@ -61,14 +61,14 @@ pub struct MemberUse {
 }
 
 impl MemberUse {
-    pub fn new(receiver: Receiver, name: &str, kind: UseKind) -> MemberUse {
+    pub fn new(receiver: UseReceiver, name: &str, kind: UseKind) -> MemberUse {
         MemberUse { receiver, name: name.into(), kind, fallbacks: Vec::new() }
     }
 }
 
 /// The object that a member is used on.
 #[derive(Clone, PartialEq, Eq)]
-pub enum Receiver {
+pub enum UseReceiver {
     This,
     Super,
     /// The code's object, with the member taken from the named class: `Base.close(self)`.

@@ -3,14 +3,14 @@
 
 use super::{MAX_ALTERNATIVES, Mutator};
 use crate::edit::Edit;
-use crate::frontend::{ConstructorChain, Invocation};
+use crate::frontend::{CallSyntax, ConstructorChain};
 use crate::hierarchy::{ClassRef, ExtentIndex, MethodRef};
 use crate::model::MemberKind;
 use crate::names::{bare_type, last_name};
-use crate::tree::Node;
+use crate::tree::SyntaxNode;
 
 /// Applies the four operators, if a node of `caller` is a call or a creation.
-pub fn mutate_call<'h>(mutator: &mut Mutator<'h>, caller: MethodRef<'h>, node: Node<'h>) {
+pub fn mutate_call<'h>(mutator: &mut Mutator<'h>, caller: MethodRef<'h>, node: SyntaxNode<'h>) {
     let Some(list) = node.field_of_kind("arguments", mutator.frontend.kinds.argument_list) else {
         return;
     };
@@ -40,7 +40,7 @@ pub fn mutate_call<'h>(mutator: &mut Mutator<'h>, caller: MethodRef<'h>, node: N
 fn possible_methods<'h>(
     index: &ExtentIndex<'h>,
     caller: MethodRef<'h>,
-    call: &Invocation<'h>,
+    call: &CallSyntax<'h>,
 ) -> Vec<MethodRef<'h>> {
     let name = call.name.text();
     let methods_of = |class: ClassRef<'h>| {
@@ -78,7 +78,7 @@ fn possible_methods<'h>(
 fn possible_constructors<'i, 'h>(
     index: &'i ExtentIndex<'h>,
     caller: MethodRef<'h>,
-    node: Node,
+    node: SyntaxNode,
 ) -> &'i [MethodRef<'h>] {
     let syntax = index.frontend().syntax;
     if let Some(class_name) = syntax.created_class(node) {
@@ -93,7 +93,7 @@ fn possible_constructors<'i, 'h>(
 }
 
 /// AOC: exchanges each two positional arguments that stand side by side.
-fn swap_arguments(mutator: &mut Mutator, list: Node, callees: &[MethodRef]) {
+fn swap_arguments(mutator: &mut Mutator, list: SyntaxNode, callees: &[MethodRef]) {
     // Where there are overloads, the point of this operator is to select another of them.
     if mutator.frontend.objects.has_overloads && !differ_in_parameters(callees) {
         return;
@@ -119,7 +119,7 @@ pub fn differ_in_parameters(methods: &[MethodRef]) -> bool {
 }
 
 /// ANC: drops each argument that some callee can do without.
-fn drop_arguments(mutator: &mut Mutator, list: Node, callees: &[MethodRef]) {
+fn drop_arguments(mutator: &mut Mutator, list: SyntaxNode, callees: &[MethodRef]) {
     let arguments = list.children();
     for position in 0..arguments.len() {
         if callees.iter().any(|&callee| is_optional(callee, &arguments, position)) {
@@ -131,14 +131,14 @@ fn drop_arguments(mutator: &mut Mutator, list: Node, callees: &[MethodRef]) {
 }
 
 /// Whether a call without the argument at a position would be legal, and mean something else.
-fn is_optional(callee: MethodRef, arguments: &[Node], position: usize) -> bool {
+fn is_optional(callee: MethodRef, arguments: &[SyntaxNode], position: usize) -> bool {
     let frontend = callee.frontend();
     if frontend.objects.has_overloads {
         return callee.parameter_count() + 1 == arguments.len();
     }
 
     let argument = arguments[position];
-    let is_positional = |node: &Node| !node.is(frontend.kinds.non_positional_argument);
+    let is_positional = |node: &SyntaxNode| !node.is(frontend.kinds.non_positional_argument);
     let (parameter, value) = if let Some(named) = frontend.syntax.keyword_argument(argument) {
         (callee.parameters().find(|parameter| parameter.name() == named.keyword), named.value)
     } else if arguments.iter().rposition(is_positional) == Some(position) {
@@ -167,8 +167,8 @@ fn accessor_operator(method: MethodRef) -> Option<&'static str> {
     };
     let kinds = &method.frontend().kinds;
     let is_field =
-        |expression: Node| expression.is("identifier") || expression.is(kinds.member_access);
-    let is_assignment = |expression: Node| expression.is(kinds.assignment);
+        |expression: SyntaxNode| expression.is("identifier") || expression.is(kinds.member_access);
+    let is_assignment = |expression: SyntaxNode| expression.is(kinds.assignment);
 
     match method.parameter_count() {
         0 if has_prefix("get") || has_prefix("is") || only_expression().is_some_and(is_field) => {
@@ -180,7 +180,12 @@ fn accessor_operator(method: MethodRef) -> Option<&'static str> {
 }
 
 /// EAM and EMM: puts another accessor or modifier of the same types in the place of `name`.
-fn call_similar_method(mutator: &mut Mutator, caller: MethodRef, name: Node, callee: MethodRef) {
+fn call_similar_method(
+    mutator: &mut Mutator,
+    caller: MethodRef,
+    name: SyntaxNode,
+    callee: MethodRef,
+) {
     let Some(class) = callee.class else { return };
     let Some(operator) = accessor_operator(callee) else { return };
 

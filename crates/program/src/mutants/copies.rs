@@ -3,7 +3,7 @@
 
 use crate::hierarchy::{MethodRef, VariableRef};
 use crate::names::{among, bare_type, last_name};
-use crate::tree::Node;
+use crate::tree::SyntaxNode;
 
 /// The usual containers, each of which copies another container that it is made from. The names
 /// count in every language, since projects give them to their classes too.
@@ -15,7 +15,10 @@ pub const EQUALITY_METHODS: &str = "equals __eq__";
 
 /// What an expression in a method copies, if it has a form such as `items.copy()`, `copy(items)`
 /// or `list(items)`.
-pub fn copied_by_call<'h>(method: MethodRef<'h>, expression: Node<'h>) -> Option<Node<'h>> {
+pub fn copied_by_call<'h>(
+    method: MethodRef<'h>,
+    expression: SyntaxNode<'h>,
+) -> Option<SyntaxNode<'h>> {
     let frontend = method.frontend();
     let call = frontend.syntax.invocation(expression);
     let name = match &call {
@@ -53,7 +56,11 @@ pub fn has_method(user: MethodRef, variable: VariableRef, name: &str) -> bool {
 }
 
 /// Whether EOC leaves alone a comparison of two operands in a method.
-pub fn is_exempt_comparison(method: MethodRef, operands: [Node; 2], constant_kinds: &str) -> bool {
+pub fn is_exempt_comparison(
+    method: MethodRef,
+    operands: [SyntaxNode; 2],
+    constant_kinds: &str,
+) -> bool {
     // Inside the equality method, the change would only make that call itself.
     let would_recurse = among(EQUALITY_METHODS, method.name())
         && operands.iter().any(|operand| operand.text() == method.self_name());

@@ -3,10 +3,10 @@
 use super::{MAX_ALTERNATIVES, Mutator};
 use crate::hierarchy::{ClassRef, MethodRef};
 use crate::names::bare_type;
-use crate::tree::Node;
+use crate::tree::SyntaxNode;
 
 /// Applies ATC, if a node of a method creates an object of a class of the project.
-pub fn create_relative<'h>(mutator: &mut Mutator<'h>, method: MethodRef<'h>, node: Node) {
+pub fn create_relative<'h>(mutator: &mut Mutator<'h>, method: MethodRef<'h>, node: SyntaxNode) {
     let Some(class_name) = mutator.frontend.syntax.created_class(node) else { return };
     let Some(class) = method.class_named(class_name.text()) else { return };
     let argument_count = node.children_of("arguments").len();

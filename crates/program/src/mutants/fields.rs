@@ -4,18 +4,18 @@
 use super::Mutator;
 use crate::hierarchy::MethodRef;
 use crate::names::among;
-use crate::tree::Node;
+use crate::tree::SyntaxNode;
 
 /// A node of a method that names a field of the method's object: `this.name`.
 pub struct FieldMention<'h> {
-    pub node: Node<'h>,
+    pub node: SyntaxNode<'h>,
     pub name: &'h str,
     method: MethodRef<'h>,
 }
 
 impl<'h> FieldMention<'h> {
     /// `None` if the node is no member of the object, or is a method that is being called.
-    pub fn of(method: MethodRef<'h>, node: Node<'h>) -> Option<FieldMention<'h>> {
+    pub fn of(method: MethodRef<'h>, node: SyntaxNode<'h>) -> Option<FieldMention<'h>> {
         let name = method.member_of_self(node)?;
         if node.field_name() == "function" {
             return None;
@@ -31,7 +31,7 @@ impl<'h> FieldMention<'h> {
     }
 
     /// The value, if the mention is where a constructor assigns to the field.
-    pub fn initial_value(&self) -> Option<Node<'h>> {
+    pub fn initial_value(&self) -> Option<SyntaxNode<'h>> {
         let assignment = self.method.frontend().kinds.assignment;
         if !self.method.is_constructor() || self.node.role() != (assignment, "left") {
             return None;
@@ -48,7 +48,7 @@ pub fn delete_only_constructor(mutator: &mut Mutator, method: MethodRef, idle_st
         return;
     }
     let constructor_count = class.methods().filter(|sibling| sibling.is_constructor()).count();
-    let is_idle = |statement: &Node| among(idle_statements, statement.text());
+    let is_idle = |statement: &SyntaxNode| among(idle_statements, statement.text());
     if constructor_count == 1 && !method.statements().iter().all(is_idle) {
         mutator.delete("JDC", method.node());
     }

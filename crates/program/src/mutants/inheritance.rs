@@ -7,7 +7,7 @@ use super::Mutator;
 use crate::edit::Edit;
 use crate::hierarchy::{FieldRef, MethodRef};
 use crate::model::MemberKind;
-use crate::tree::Node;
+use crate::tree::SyntaxNode;
 
 /// Whether a field has the name of a field that its class inherits. HVD deletes such fields.
 pub fn hides_inherited_field(field: FieldRef) -> bool {
@@ -15,7 +15,7 @@ pub fn hides_inherited_field(field: FieldRef) -> bool {
 }
 
 /// Whether a node of a method is an upward call.
-pub fn is_upward_call(method: MethodRef, statement: Node) -> bool {
+pub fn is_upward_call(method: MethodRef, statement: SyntaxNode) -> bool {
     if !statement.is("expression_statement") {
         return false;
     }
@@ -126,7 +126,7 @@ pub fn text_before_name(method: MethodRef) -> String {
 
 /// SKR: puts the object in the place of `super`, if `node` takes a member from that and the class
 /// itself has a method of the name. `name_field` is the field of the node that holds the name.
-pub fn remove_super(mutator: &mut Mutator, method: MethodRef, node: Node, name_field: &str) {
+pub fn remove_super(mutator: &mut Mutator, method: MethodRef, node: SyntaxNode, name_field: &str) {
     let Some(class) = method.class else { return };
     let Some(object) = node.field("object") else { return };
     if !mutator.frontend.syntax.is_super(object) || method.self_name().is_empty() {

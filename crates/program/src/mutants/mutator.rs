@@ -5,7 +5,7 @@ use super::Mutant;
 use crate::edit::{Edit, apply_edits};
 use crate::frontend::Frontend;
 use crate::hierarchy::{ClassRef, ExtentIndex, MethodRef, VariableRef};
-use crate::tree::Node;
+use crate::tree::SyntaxNode;
 
 /// How many mutants an operator makes at one place by naming another class, method or variable. A
 /// wide hierarchy would otherwise give many that say the same, and each costs a run of the tests.
@@ -27,17 +27,17 @@ pub trait MutationRules: Sync {
         &self,
         mutator: &mut Mutator<'h>,
         method: MethodRef<'h>,
-        node: Node<'h>,
+        node: SyntaxNode<'h>,
     );
 
     /// Applies the operators that change a statement or an expression anywhere in a file.
-    fn mutate_node(&self, mutator: &mut Mutator, node: Node);
+    fn mutate_node(&self, mutator: &mut Mutator, node: SyntaxNode);
 
     /// Whether a node and all under it have no bearing on behaviour, and so are left alone.
-    fn is_inert(&self, node: Node) -> bool;
+    fn is_inert(&self, node: SyntaxNode) -> bool;
 
     /// What must stand in the place of a statement or a member that is deleted.
-    fn placeholder(&self, deleted: Node) -> &'static str;
+    fn placeholder(&self, deleted: SyntaxNode) -> &'static str;
 
     /// What separates two statements on one line.
     fn inline_separator(&self) -> &'static str;
@@ -104,19 +104,19 @@ impl<'h> Mutator<'h> {
     pub fn replace(
         &mut self,
         operator: &'static str,
-        node: Node,
+        node: SyntaxNode,
         text: impl Into<String>,
     ) -> &mut Mutant {
         self.edit(operator, vec![Edit::replace(node.range(), text)])
     }
 
     /// Adds a mutant that deletes a statement or a member.
-    pub fn delete(&mut self, operator: &'static str, node: Node) -> &mut Mutant {
+    pub fn delete(&mut self, operator: &'static str, node: SyntaxNode) -> &mut Mutant {
         self.replace(operator, node, self.frontend.mutation.placeholder(node))
     }
 
     /// What separates two statements or members that are laid out as `node` is.
-    pub fn separator(&self, node: Node) -> String {
+    pub fn separator(&self, node: SyntaxNode) -> String {
         let Some(indentation) = node.indentation() else {
             return self.frontend.mutation.inline_separator().to_owned();
         };
@@ -126,7 +126,7 @@ impl<'h> Mutator<'h> {
 }
 
 /// The nodes that may be mutated, out of `root` and those under it, in the order of the text.
-fn mutable_nodes<'a>(frontend: &Frontend, root: Node<'a>) -> Vec<Node<'a>> {
+fn mutable_nodes<'a>(frontend: &Frontend, root: SyntaxNode<'a>) -> Vec<SyntaxNode<'a>> {
     let mut found = Vec::new();
     let mut pending = vec![root];
     while let Some(node) = pending.pop() {

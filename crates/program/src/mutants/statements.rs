@@ -4,7 +4,7 @@
 use super::Mutator;
 use crate::frontend::Syntax;
 use crate::names::{among, last_name};
-use crate::tree::Node;
+use crate::tree::SyntaxNode;
 
 /// A symbol of the language, the mutation operator for it, and the symbols that take its place.
 pub type Exchange = (&'static str, &'static str, &'static [&'static str]);
@@ -40,7 +40,7 @@ const COMMON_EXCHANGES: &[Exchange] = &[
 const LOGGERS: &str = "log logger logging warnings out err";
 
 /// Whether an expression is a call that seems only to log or print.
-pub fn is_logging(syntax: &dyn Syntax, expression: Node) -> bool {
+pub fn is_logging(syntax: &dyn Syntax, expression: SyntaxNode) -> bool {
     let Some(call) = syntax.invocation(expression) else { return false };
     let Some(receiver) = call.receiver else { return call.name.text() == "print" };
 
@@ -52,14 +52,14 @@ pub fn is_logging(syntax: &dyn Syntax, expression: Node) -> bool {
 
 /// Exchanges each symbol of an operation such as `a + b` or `i++`. `extra` has the exchanges that
 /// only this language has.
-pub fn exchange_symbols(mutator: &mut Mutator, operation: Node, extra: &[Exchange]) {
+pub fn exchange_symbols(mutator: &mut Mutator, operation: SyntaxNode, extra: &[Exchange]) {
     for token in operation.parts().into_iter().filter(|part| part.is_token()) {
         exchange(mutator, operation, token, "", extra);
     }
 }
 
 /// Exchanges the symbol of an assignment such as `a += b`, and then makes it a plain assignment.
-pub fn exchange_compound_symbol(mutator: &mut Mutator, assignment: Node, extra: &[Exchange]) {
+pub fn exchange_compound_symbol(mutator: &mut Mutator, assignment: SyntaxNode, extra: &[Exchange]) {
     for token in assignment.parts().into_iter().filter(|part| part.is_token()) {
         if token.kind() != "=" {
             exchange(mutator, assignment, token, "=", extra);
@@ -69,7 +69,13 @@ pub fn exchange_compound_symbol(mutator: &mut Mutator, assignment: Node, extra: 
 }
 
 /// Exchanges the symbol that `token` has before `suffix`, and keeps the suffix.
-fn exchange(mutator: &mut Mutator, operation: Node, token: Node, suffix: &str, extra: &[Exchange]) {
+fn exchange(
+    mutator: &mut Mutator,
+    operation: SyntaxNode,
+    token: SyntaxNode,
+    suffix: &str,
+    extra: &[Exchange],
+) {
     let symbol = token.kind().strip_suffix(suffix).unwrap_or(token.kind());
     let mut exchanges = COMMON_EXCHANGES.iter().chain(extra);
     let Some((_, operator, replacements)) = exchanges.find(|(old, ..)| *old == symbol) else {
@@ -88,7 +94,7 @@ fn exchange(mutator: &mut Mutator, operation: Node, token: Node, suffix: &str, e
 }
 
 /// Whether an expression is a string literal, or an operation that has such a literal in it.
-fn is_text(expression: Node) -> bool {
+fn is_text(expression: SyntaxNode) -> bool {
     expression.is_string()
         || expression.is("concatenated_string")
         || (expression.kind().starts_with("binary_")
@@ -99,9 +105,9 @@ fn is_text(expression: Node) -> bool {
 /// the conditions that another operator negates already.
 pub fn negate_condition(
     mutator: &mut Mutator,
-    node: Node,
+    node: SyntaxNode,
     not: &str,
-    is_covered: fn(Node) -> bool,
+    is_covered: fn(SyntaxNode) -> bool,
 ) {
     let Some(mut condition) = node.field("condition") else { return };
     if condition.is("parenthesized_expression") {
@@ -114,7 +120,7 @@ pub fn negate_condition(
 }
 
 /// Drops the `-`, `~` or `!` of a unary operation.
-pub fn drop_unary_symbol(mutator: &mut Mutator, operation: Node) {
+pub fn drop_unary_symbol(mutator: &mut Mutator, operation: SyntaxNode) {
     let Some(operand) = operation.first_child() else { return };
     let operator = match operation.text_of("operator") {
         "-" => "AOR",
@@ -128,7 +134,7 @@ pub fn drop_unary_symbol(mutator: &mut Mutator, operation: Node) {
 }
 
 /// Makes a call of `min` call `max`, and the other way round.
-pub fn exchange_min_and_max(mutator: &mut Mutator, node: Node) {
+pub fn exchange_min_and_max(mutator: &mut Mutator, node: SyntaxNode) {
     let Some(call) = mutator.frontend.syntax.invocation(node) else { return };
     let opposite = match call.name.text() {
         "min" => "max",
@@ -139,7 +145,7 @@ pub fn exchange_min_and_max(mutator: &mut Mutator, node: Node) {
 }
 
 /// Makes a decimal number one more, and a positive whole number also one less.
-pub fn change_number(mutator: &mut Mutator, literal: Node) {
+pub fn change_number(mutator: &mut Mutator, literal: SyntaxNode) {
     let text = literal.text().replace('_', "");
     let digits = text.trim_end_matches(['l', 'L', 'f', 'F', 'd', 'D']);
     let suffix = &text[digits.len()..];
@@ -158,7 +164,7 @@ pub fn change_number(mutator: &mut Mutator, literal: Node) {
 
 /// Empties a plain string literal, or fills an empty one. This is done only under a node whose kind
 /// is in `parents`, since a string that is an argument is most often a message.
-pub fn change_string(mutator: &mut Mutator, literal: Node, parents: &str) {
+pub fn change_string(mutator: &mut Mutator, literal: SyntaxNode, parents: &str) {
     if literal.text().starts_with(['"', '\'']) && among(parents, literal.parent_kind()) {
         let replacement = if literal.string_value() == Some("") { "\"?\"" } else { "\"\"" };
         mutator.replace("CON", literal, replacement);

@@ -4,7 +4,7 @@ use super::syntax::is_target;
 use super::{Python, dataclass};
 use crate::anomalies::AnomalyRules;
 use crate::hierarchy::{ClassRef, FieldRef};
-use crate::tree::Node;
+use crate::tree::SyntaxNode;
 
 impl AnomalyRules for Python {
     fn spell_creation(&self, class: &str, arguments: &str) -> String {
@@ -26,7 +26,7 @@ impl AnomalyRules for Python {
         [positional, by_keyword].concat()
     }
 
-    fn is_assigned(&self, expression: Node) -> bool {
+    fn is_assigned(&self, expression: SyntaxNode) -> bool {
         is_target(expression)
     }
 
@@ -35,7 +35,7 @@ impl AnomalyRules for Python {
         dataclass::has_class_value(field)
     }
 
-    fn guards_against_unset(&self, node: Node, _field_name: &str) -> bool {
+    fn guards_against_unset(&self, node: SyntaxNode, _field_name: &str) -> bool {
         node.is("except_clause") && node.text().contains("AttributeError")
     }
 }

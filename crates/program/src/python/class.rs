@@ -5,19 +5,20 @@ use super::{Python, function};
 use crate::frontend::Syntax;
 use crate::model::forwarding::Forwarding;
 use crate::model::{
-    Base, Class, Declaration, FieldDeclaration, Member, MemberKind, Receiver, UseKind, Variable,
+    Base, ClassMember, Declaration, FieldDeclaration, MemberKind, SourceClass, SourceVariable,
+    UseKind, UseReceiver,
 };
 use crate::names::{bare_type, last_name};
-use crate::tree::Node;
+use crate::tree::SyntaxNode;
 
 const ORDERING_METHODS: &str = "__lt__ __le__ __gt__ __ge__";
 const DATACLASS_METHODS: &str = "__eq__ __repr__ __hash__";
 
 /// Adds the class that a statement defines to `classes`, and then the classes that are nested in
 /// it. `prefix` is the dotted name of the enclosing class with a final dot, or is empty.
-pub fn read(statement: Node, prefix: &str, classes: &mut Vec<Class>) {
+pub fn read(statement: SyntaxNode, prefix: &str, classes: &mut Vec<SourceClass>) {
     let node = definition(statement);
-    let mut class = Class::new(statement, format!("{prefix}{}", node.text_of("name")));
+    let mut class = SourceClass::new(statement, format!("{prefix}{}", node.text_of("name")));
     let mut nested = Vec::new();
 
     for argument in node.children_of("superclasses") {
@@ -36,7 +37,7 @@ pub fn read(statement: Node, prefix: &str, classes: &mut Vec<Class>) {
 }
 
 /// Reads one of the arguments after the name of a class.
-fn read_base(argument: Node, class: &mut Class) {
+fn read_base(argument: SyntaxNode, class: &mut SourceClass) {
     if argument.is("keyword_argument") {
         // Any other metaclass, or an option for a parent, can do anything to the class.
         if last_name(argument.text_of("value")) != "ABCMeta" {
@@ -54,12 +55,12 @@ fn read_base(argument: Node, class: &mut Class) {
 }
 
 /// Reads a statement of a class's body, or a part of such a statement.
-fn read_statement(statement: Node, class: &mut Class, nested: &mut Vec<Class>) {
+fn read_statement(statement: SyntaxNode, class: &mut SourceClass, nested: &mut Vec<SourceClass>) {
     let node = definition(statement);
     match node.kind() {
         "function_definition" => class.members.push(function::read_method(statement, &class.name)),
         "class_definition" => {
-            class.members.push(Member::new(node, node.text_of("name"), MemberKind::Field));
+            class.members.push(ClassMember::new(node, node.text_of("name"), MemberKind::Field));
             read(statement, &format!("{}.", class.name), nested);
         }
         "assignment" | "augmented_assignment" => read_attributes(node, class),
@@ -76,12 +77,12 @@ fn read_statement(statement: Node, class: &mut Class, nested: &mut Vec<Class>) {
 }
 
 /// Adds the members that an assignment in a class's body defines.
-fn read_attributes(assignment: Node, class: &mut Class) {
+fn read_attributes(assignment: SyntaxNode, class: &mut SourceClass) {
     // In `a = b = value`, the second assignment is the right side of the first.
     let mut targets = Vec::new();
     let mut value = Some(assignment);
     while let Some(link) = value.filter(|node| node.is("assignment augmented_assignment")) {
-        targets.extend(link.field("left").map(Node::descendants).unwrap_or_default());
+        targets.extend(link.field("left").map(SyntaxNode::descendants).unwrap_or_default());
         value = link.field("right");
     }
     targets.retain(|target| target.is("identifier") && target.text() != "__slots__");
@@ -104,8 +105,8 @@ fn read_attributes(assignment: Node, class: &mut Class) {
     }
 }
 
-fn plain_attribute(assignment: Node, name: &str) -> Member {
-    let mut member = Member::new(assignment, name, MemberKind::Field);
+fn plain_attribute(assignment: SyntaxNode, name: &str) -> ClassMember {
+    let mut member = ClassMember::new(assignment, name, MemberKind::Field);
     if name == "__init__" {
         member.kind = MemberKind::Constructor;
         member.body.mark_opaque("is defined elsewhere");
@@ -113,13 +114,13 @@ fn plain_attribute(assignment: Node, name: &str) -> Member {
     member
 }
 
-fn field_declaration(assignment: Node) -> FieldDeclaration {
+fn field_declaration(assignment: SyntaxNode) -> FieldDeclaration {
     let statement = assignment.parent().unwrap_or(assignment);
     let name = assignment.text_of("left");
     let value = assignment.field("right");
     FieldDeclaration {
         span: statement.span(),
-        variable: Variable::new(name, assignment.field("type"), value, statement.range()),
+        variable: SourceVariable::new(name, assignment.field("type"), value, statement.range()),
         // A mere annotation puts nothing on the class.
         is_static: value.is_some(),
         is_private: is_mangled(name),
@@ -129,7 +130,7 @@ fn field_declaration(assignment: Node) -> FieldDeclaration {
 
 /// The members called `name` that a class gets from an attribute whose value is a lambda, a call of
 /// `property`, or the name of a method. Any other value gives none.
-fn methods_in(value: Node, name: &str, class: &Class) -> Vec<Member> {
+fn methods_in(value: SyntaxNode, name: &str, class: &SourceClass) -> Vec<ClassMember> {
     if value.is("lambda") {
         return vec![function::read_code(value, name, &class.name)];
     }
@@ -153,15 +154,15 @@ fn methods_in(value: Node, name: &str, class: &Class) -> Vec<Member> {
         if members.is_empty() {
             members.push(function::read_code(argument, name, &class.name));
         }
-        accessors.extend(members.into_iter().map(|member| Member { kind, ..member }));
+        accessors.extend(members.into_iter().map(|member| ClassMember { kind, ..member }));
     }
     accessors
 }
 
 /// Copies, under a new name, of the methods called `original` that a class has so far.
-fn copies_of(original: &str, new_name: &str, class: &Class) -> Vec<Member> {
+fn copies_of(original: &str, new_name: &str, class: &SourceClass) -> Vec<ClassMember> {
     let original = Python.lookup_name(original, &class.name);
-    let copy = |member: &Member| Member {
+    let copy = |member: &ClassMember| ClassMember {
         name: new_name.into(),
         declaration: Declaration::Implied,
         ..member.clone()
@@ -170,7 +171,7 @@ fn copies_of(original: &str, new_name: &str, class: &Class) -> Vec<Member> {
     members.filter(|member| member.name == original && member.is_callable()).map(copy).collect()
 }
 
-fn apply_decorators(statement: Node, class: &mut Class) {
+fn apply_decorators(statement: SyntaxNode, class: &mut SourceClass) {
     for decorator in Decorators::of(statement).0 {
         match last_name(decorator) {
             "dataclass" => apply_dataclass(statement, class),
@@ -181,14 +182,14 @@ fn apply_decorators(statement: Node, class: &mut Class) {
     }
 }
 
-fn apply_dataclass(statement: Node, class: &mut Class) {
+fn apply_dataclass(statement: SyntaxNode, class: &mut SourceClass) {
     if !class.has_constructor() {
-        let mut constructor = Member::new(statement, "__init__", MemberKind::Constructor);
+        let mut constructor = ClassMember::new(statement, "__init__", MemberKind::Constructor);
         constructor.forwarding = Forwarding::Generated;
         for field in class.members.iter().filter(|member| member.kind == MemberKind::Field) {
-            constructor.body.add_use(Receiver::This, &field.name, UseKind::Write);
+            constructor.body.add_use(UseReceiver::This, &field.name, UseKind::Write);
         }
-        constructor.body.add_use(Receiver::This, "__post_init__", UseKind::Call(None));
+        constructor.body.add_use(UseReceiver::This, "__post_init__", UseKind::Call(None));
         class.members.push(constructor);
     }
 
@@ -199,10 +200,10 @@ fn apply_dataclass(statement: Node, class: &mut Class) {
 }
 
 /// Adds each of some methods that the class does not define. Their code cannot be followed.
-fn generate_methods(statement: Node, names: &str, class: &mut Class) {
+fn generate_methods(statement: SyntaxNode, names: &str, class: &mut SourceClass) {
     for name in names.split(' ') {
         if !class.has_member(name) {
-            let mut member = Member::new(statement, name, MemberKind::Method);
+            let mut member = ClassMember::new(statement, name, MemberKind::Method);
             member.body.mark_opaque("is generated by a decorator");
             class.members.push(member);
         }

@@ -4,7 +4,7 @@
 use super::syntax::{Decorators, decorator_expressions};
 use crate::hierarchy::{ClassRef, FieldRef, Lineage};
 use crate::names::{among, bare_type, last_name};
-use crate::tree::Node;
+use crate::tree::SyntaxNode;
 
 /// A field of a dataclass, as the generated constructor treats it.
 pub struct DataclassField<'h> {
@@ -21,7 +21,7 @@ fn is_dataclass(class: ClassRef) -> bool {
 }
 
 /// The text of a keyword argument of a call.
-fn keyword_value<'a>(call: Node<'a>, keyword: &str) -> Option<&'a str> {
+fn keyword_value<'a>(call: SyntaxNode<'a>, keyword: &str) -> Option<&'a str> {
     let mut arguments = call.children_of("arguments").into_iter();
     Some(arguments.find(|argument| argument.text_of("name") == keyword)?.text_of("value"))
 }
@@ -32,7 +32,7 @@ fn class_option<'h>(class: ClassRef<'h>, keyword: &str) -> Option<&'h str> {
 }
 
 /// The call `field(..)`, if that is the value of a class attribute.
-fn specifier(field: FieldRef<'_>) -> Option<Node<'_>> {
+fn specifier(field: FieldRef<'_>) -> Option<SyntaxNode<'_>> {
     field.value().filter(|value| last_name(value.text_of("function")) == "field")
 }
 

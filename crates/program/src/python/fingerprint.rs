@@ -7,10 +7,10 @@ use super::Python;
 use super::syntax::{Decorators, definition, is_main_block, is_special};
 use crate::fingerprint::{Callbacks, FingerprintRules};
 use crate::names::among;
-use crate::tree::Node;
+use crate::tree::SyntaxNode;
 
 impl FingerprintRules for Python {
-    fn named_function<'a>(&self, node: Node<'a>) -> Option<&'a str> {
+    fn named_function<'a>(&self, node: SyntaxNode<'a>) -> Option<&'a str> {
         let function = definition(node);
         if !function.is("function_definition") {
             return None;
@@ -27,17 +27,17 @@ impl FingerprintRules for Python {
         Some(self.mentioned_name(name))
     }
 
-    fn is_class(&self, node: Node) -> bool {
+    fn is_class(&self, node: SyntaxNode) -> bool {
         node.is("class_definition")
     }
 
-    fn hands_over_functions(&self, node: Node) -> bool {
+    fn hands_over_functions(&self, node: SyntaxNode) -> bool {
         // The decorator of a class is allowed for by making the class open to libraries.
         node.is("decorated_definition function_definition")
             && !node.text_of("definition").starts_with("class")
     }
 
-    fn is_idle(&self, node: Node) -> bool {
+    fn is_idle(&self, node: SyntaxNode) -> bool {
         match node.kind() {
             "import_from_statement" => {
                 node.descendants().iter().all(|inner| inner.field("alias").is_none())
@@ -47,7 +47,7 @@ impl FingerprintRules for Python {
         }
     }
 
-    fn has_uncovered_text(&self, node: Node) -> bool {
+    fn has_uncovered_text(&self, node: SyntaxNode) -> bool {
         node.is("string_content format_specifier interpolation")
     }
 
@@ -67,7 +67,7 @@ impl FingerprintRules for Python {
          getmembers"
     }
 
-    fn is_reflective(&self, node: Node) -> bool {
+    fn is_reflective(&self, node: SyntaxNode) -> bool {
         node.is("identifier")
             && among(self.reflective_names(), node.text())
             && !is_getattr_of_literal(node)
@@ -96,7 +96,7 @@ impl FingerprintRules for Python {
 
 /// Whether an identifier is the `getattr` of `getattr(x, "name")`. The string then mentions the
 /// name.
-fn is_getattr_of_literal(identifier: Node) -> bool {
+fn is_getattr_of_literal(identifier: SyntaxNode) -> bool {
     let Some(call) = identifier.parent() else { return false };
     let arguments = call.children_of("arguments");
     identifier.text() == "getattr"

@@ -10,7 +10,7 @@ use crate::flow::{
 use crate::frontend::Syntax;
 use crate::hierarchy::{ClassRef, Lineage, MethodRef};
 use crate::names::among;
-use crate::tree::Node;
+use crate::tree::SyntaxNode;
 
 const COMPREHENSIONS: &str =
     "list_comprehension set_comprehension dictionary_comprehension generator_expression";
@@ -25,7 +25,7 @@ const BUILT_IN_METHODS: &str = "add append clear close copy count discard extend
 type Effects<'h> = Vec<Effect<'h>>;
 
 impl FlowRules for Python {
-    fn lower<'h>(&self, builder: &mut FlowBuilder<'_, 'h>, node: Node<'h>) -> Effects<'h> {
+    fn lower<'h>(&self, builder: &mut FlowBuilder<'_, 'h>, node: SyntaxNode<'h>) -> Effects<'h> {
         match node.kind() {
             // This code runs at another time, and what it then does to the object is not known.
             "function_definition" | "class_definition" | "decorated_definition" | "lambda" => {
@@ -78,7 +78,7 @@ impl FlowRules for Python {
     fn field_slot<'h>(
         &self,
         builder: &FlowBuilder<'_, 'h>,
-        node: Node<'h>,
+        node: SyntaxNode<'h>,
     ) -> Option<FieldSlot<'h>> {
         let class = builder.class?;
         if !node.is("attribute") || node.text_of("object") != builder.self_name()? {
@@ -87,7 +87,7 @@ impl FlowRules for Python {
         Some(slot_in(class, node.text_of("attribute")))
     }
 
-    fn is_deferred(&self, node: Node) -> bool {
+    fn is_deferred(&self, node: SyntaxNode) -> bool {
         node.is(COMPREHENSIONS)
     }
 
@@ -99,10 +99,10 @@ impl FlowRules for Python {
     fn undeclared_field<'h>(
         &self,
         method: MethodRef<'h>,
-        expression: Node<'h>,
+        expression: SyntaxNode<'h>,
     ) -> Option<KnownValue<'h>> {
         let sets_field =
-            |node: &Node| node.is("assignment") && node.text_of("left") == expression.text();
+            |node: &SyntaxNode| node.is("assignment") && node.text_of("left") == expression.text();
         let mut constructors =
             method.class?.lineage().methods().filter(|candidate| candidate.is_constructor());
         constructors.find_map(|constructor| {
@@ -123,9 +123,9 @@ fn slot_in<'h>(class: ClassRef<'h>, name: &'h str) -> FieldSlot<'h> {
 
 /// What an assignment in a method says about the value. Its type may be written on the assignment,
 /// or on the variable that is assigned.
-fn assigned_value<'h>(method: MethodRef<'h>, assignment: Node<'h>) -> KnownValue<'h> {
+fn assigned_value<'h>(method: MethodRef<'h>, assignment: SyntaxNode<'h>) -> KnownValue<'h> {
     let value = assignment.field("right");
-    let annotation = assignment.field("type").map(Node::text);
+    let annotation = assignment.field("type").map(SyntaxNode::text);
     let written_type = annotation.or_else(|| method.variable(value?)?.type_text());
     let class = match written_type {
         Some(written) => method.class_named(written),
@@ -162,8 +162,8 @@ fn lower_dataclass_constructor<'h>(
 /// Lowers an `if` or an `elif`. `later_clauses` are the `elif` and `else` clauses that follow it.
 fn lower_if<'h>(
     builder: &mut FlowBuilder<'_, 'h>,
-    clause: Node<'h>,
-    later_clauses: &[Node<'h>],
+    clause: SyntaxNode<'h>,
+    later_clauses: &[SyntaxNode<'h>],
 ) -> Effects<'h> {
     let mut effects = builder.lower(clause.field("condition"));
     let taken = builder.lower(clause.field("consequence"));
@@ -175,7 +175,7 @@ fn lower_if<'h>(
     effects
 }
 
-fn lower_conditional<'h>(builder: &mut FlowBuilder<'_, 'h>, node: Node<'h>) -> Effects<'h> {
+fn lower_conditional<'h>(builder: &mut FlowBuilder<'_, 'h>, node: SyntaxNode<'h>) -> Effects<'h> {
     let [if_true, condition, if_false] = node.children()[..] else {
         return builder.lower(node.children());
     };
@@ -184,7 +184,7 @@ fn lower_conditional<'h>(builder: &mut FlowBuilder<'_, 'h>, node: Node<'h>) -> E
     effects
 }
 
-fn lower_loop<'h>(builder: &mut FlowBuilder<'_, 'h>, node: Node<'h>) -> Effects<'h> {
+fn lower_loop<'h>(builder: &mut FlowBuilder<'_, 'h>, node: SyntaxNode<'h>) -> Effects<'h> {
     let mut effects = builder.lower(node.field("right"));
 
     let mut round = builder.lower(node.field("condition"));
@@ -203,7 +203,7 @@ fn lower_loop<'h>(builder: &mut FlowBuilder<'_, 'h>, node: Node<'h>) -> Effects<
 }
 
 /// Only the source of the first `for` is sure to be evaluated.
-fn lower_comprehension<'h>(builder: &mut FlowBuilder<'_, 'h>, node: Node<'h>) -> Effects<'h> {
+fn lower_comprehension<'h>(builder: &mut FlowBuilder<'_, 'h>, node: SyntaxNode<'h>) -> Effects<'h> {
     let [element, first_clause, later_clauses @ ..] = &node.children()[..] else {
         return Vec::new();
     };
@@ -212,7 +212,7 @@ fn lower_comprehension<'h>(builder: &mut FlowBuilder<'_, 'h>, node: Node<'h>) ->
     effects
 }
 
-fn lower_match<'h>(builder: &mut FlowBuilder<'_, 'h>, node: Node<'h>) -> Effects<'h> {
+fn lower_match<'h>(builder: &mut FlowBuilder<'_, 'h>, node: SyntaxNode<'h>) -> Effects<'h> {
     let mut effects = builder.lower(node.field("subject"));
 
     let mut branches = Vec::new();
@@ -230,7 +230,7 @@ fn lower_match<'h>(builder: &mut FlowBuilder<'_, 'h>, node: Node<'h>) -> Effects
     effects
 }
 
-fn lower_try<'h>(builder: &mut FlowBuilder<'_, 'h>, node: Node<'h>) -> Effect<'h> {
+fn lower_try<'h>(builder: &mut FlowBuilder<'_, 'h>, node: SyntaxNode<'h>) -> Effect<'h> {
     let body = builder.lower(node.field("body"));
     let on_success = builder.lower(node.part("else_clause"));
     let clauses = node.children_of_kind("except_clause except_group_clause");
@@ -240,7 +240,7 @@ fn lower_try<'h>(builder: &mut FlowBuilder<'_, 'h>, node: Node<'h>) -> Effect<'h
 }
 
 /// The value is evaluated before the target. A mere annotation evaluates neither.
-fn lower_assignment<'h>(builder: &mut FlowBuilder<'_, 'h>, node: Node<'h>) -> Effects<'h> {
+fn lower_assignment<'h>(builder: &mut FlowBuilder<'_, 'h>, node: SyntaxNode<'h>) -> Effects<'h> {
     let Some(value) = node.field("right") else { return Vec::new() };
     let mut effects = builder.lower([value]);
     effects.extend(builder.lower(node.field("left")));
@@ -250,7 +250,7 @@ fn lower_assignment<'h>(builder: &mut FlowBuilder<'_, 'h>, node: Node<'h>) -> Ef
 /// Lowers `node`, which is the field `slot` of the object.
 fn lower_field<'h>(
     builder: &mut FlowBuilder<'_, 'h>,
-    node: Node<'h>,
+    node: SyntaxNode<'h>,
     slot: FieldSlot<'h>,
 ) -> Effects<'h> {
     // A change to `self.rows[i].cells` counts as a change to the field `rows`.
@@ -287,7 +287,10 @@ fn lower_field<'h>(
     effects
 }
 
-fn lower_identifier<'h>(builder: &mut FlowBuilder<'_, 'h>, node: Node<'h>) -> Option<Effect<'h>> {
+fn lower_identifier<'h>(
+    builder: &mut FlowBuilder<'_, 'h>,
+    node: SyntaxNode<'h>,
+) -> Option<Effect<'h>> {
     if Some(node.text()) == builder.self_name() {
         return lower_self(builder, node);
     }
@@ -295,7 +298,7 @@ fn lower_identifier<'h>(builder: &mut FlowBuilder<'_, 'h>, node: Node<'h>) -> Op
 }
 
 /// What comes of using the object itself as a value.
-fn lower_self<'h>(builder: &mut FlowBuilder<'_, 'h>, node: Node<'h>) -> Option<Effect<'h>> {
+fn lower_self<'h>(builder: &mut FlowBuilder<'_, 'h>, node: SyntaxNode<'h>) -> Option<Effect<'h>> {
     let parent = node.parent()?;
     let special_method = match node.role() {
         ("subscript", "value") if parent.parent_kind() == "delete_statement" => "__delitem__",
@@ -316,7 +319,7 @@ fn lower_self<'h>(builder: &mut FlowBuilder<'_, 'h>, node: Node<'h>) -> Option<E
 }
 
 /// Whether an operand is the container of a comparison with `in` or `not in`.
-fn is_searched(comparison: Node, operand: Node) -> bool {
+fn is_searched(comparison: SyntaxNode, operand: SyntaxNode) -> bool {
     let parts = comparison.parts();
     parts.last() == Some(&operand) && parts.iter().any(|part| part.kind().ends_with("in"))
 }

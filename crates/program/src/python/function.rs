@@ -9,26 +9,26 @@ use crate::frontend::Syntax;
 use crate::hierarchy::MethodRef;
 use crate::model::forwarding::{Forwarding, InheritedCall};
 use crate::model::{
-    Declaration, FunctionDeclaration, Member, MemberKind, Parameter, ParameterKind, Receiver,
-    UseKind, Variable, Visibility,
+    ClassMember, Declaration, FormalParameter, FunctionDeclaration, MemberKind, ParameterKind,
+    SourceVariable, UseKind, UseReceiver, Visibility,
 };
 use crate::names::{among, last_name};
-use crate::tree::Node;
+use crate::tree::SyntaxNode;
 
 /// The methods that get the class and not an object, without any decorator.
 const IMPLICIT_CLASS_METHODS: &str = "__new__ __init_subclass__ __class_getitem__";
 
 /// Reads a `def` that is in no class. It has no object, so what it does is not summarised.
-pub fn read_top_level(statement: Node) -> Member {
+pub fn read_top_level(statement: SyntaxNode) -> ClassMember {
     let node = definition(statement);
-    let mut member = Member::new(statement, node.text_of("name"), MemberKind::Method);
+    let mut member = ClassMember::new(statement, node.text_of("name"), MemberKind::Method);
     member.parameters = parameters(node);
     member.declaration = declaration(statement, None);
     member
 }
 
 /// Reads a `def` in the body of the class with this dotted name.
-pub fn read_method(statement: Node, class: &str) -> Member {
+pub fn read_method(statement: SyntaxNode, class: &str) -> ClassMember {
     let node = definition(statement);
     let mut member = read_code(statement, node.text_of("name"), class);
     let self_name = take_self(&mut parameters(node), &Decorators::of(statement));
@@ -38,11 +38,11 @@ pub fn read_method(statement: Node, class: &str) -> Member {
 
 /// The member that a `def` or a lambda gives a class under `name`, without its declaration. Any
 /// other node gives a member whose code cannot be followed.
-pub fn read_code(statement: Node, name: &str, class: &str) -> Member {
+pub fn read_code(statement: SyntaxNode, name: &str, class: &str) -> ClassMember {
     let node = definition(statement);
     let decorators = Decorators::of(statement);
     let mut member =
-        Member::new(statement, &Python.lookup_name(name, class), kind(name, &decorators));
+        ClassMember::new(statement, &Python.lookup_name(name, class), kind(name, &decorators));
     member.is_abstract = decorators.has("abstractmethod");
     // `@Base.size.setter` replaces one half of a property. Its signature keeps it from hiding the
     // other half, which is inherited.
@@ -75,7 +75,7 @@ pub fn read_code(statement: Node, name: &str, class: &str) -> Member {
     }
     // Whoever iterates over the object then calls `__next__` on the object itself.
     if name == "__iter__" && reader.returns_self {
-        reader.body.add_use(Receiver::This, "__next__", UseKind::Call(None));
+        reader.body.add_use(UseReceiver::This, "__next__", UseKind::Call(None));
     }
 
     member.body = reader.body;
@@ -93,7 +93,7 @@ fn kind(name: &str, decorators: &Decorators) -> MemberKind {
 }
 
 /// The written form of a `def`. `self_name` is the parameter that gets its object or class, if any.
-fn declaration(statement: Node, self_name: Option<String>) -> Declaration {
+fn declaration(statement: SyntaxNode, self_name: Option<String>) -> Declaration {
     let node = definition(statement);
     let decorators = Decorators::of(statement);
     let Some(name_node) = node.field("name") else { return Declaration::Implied };
@@ -108,7 +108,7 @@ fn declaration(statement: Node, self_name: Option<String>) -> Declaration {
     Declaration::Function(FunctionDeclaration {
         span: statement.span(),
         name: name_node.span(),
-        body: body.map(Node::span),
+        body: body.map(SyntaxNode::span),
         is_static: self_name.is_none()
             || decorators.has("classmethod")
             || among(IMPLICIT_CLASS_METHODS, name),
@@ -122,24 +122,28 @@ fn declaration(statement: Node, self_name: Option<String>) -> Declaration {
 }
 
 /// All the parameters of a `def` or a lambda.
-fn parameters(function: Node) -> Vec<Parameter> {
+fn parameters(function: SyntaxNode) -> Vec<FormalParameter> {
     let mut parameters = Vec::new();
     for node in function.children_of("parameters") {
         // The separators `*` and `/` have no name.
         let Some(name) = node.descendants().into_iter().find(|inner| inner.is("identifier")) else {
             continue;
         };
-        let variable =
-            Variable::new(name.text(), node.field("type"), node.field("value"), function.range());
+        let variable = SourceVariable::new(
+            name.text(),
+            node.field("type"),
+            node.field("value"),
+            function.range(),
+        );
         let kind =
             if node.text().starts_with('*') { ParameterKind::Rest } else { ParameterKind::Single };
-        parameters.push(Parameter { variable, kind });
+        parameters.push(FormalParameter { variable, kind });
     }
     parameters
 }
 
 /// Removes the parameter of a method that gets its object or class, and gives its name.
-fn take_self(parameters: &mut Vec<Parameter>, decorators: &Decorators) -> Option<String> {
+fn take_self(parameters: &mut Vec<FormalParameter>, decorators: &Decorators) -> Option<String> {
     if decorators.has("staticmethod") || parameters.first()?.kind == ParameterKind::Rest {
         return None;
     }
@@ -147,11 +151,11 @@ fn take_self(parameters: &mut Vec<Parameter>, decorators: &Decorators) -> Option
 }
 
 /// The statements of a `def` without docstrings, or the expression of a lambda.
-fn running_statements(function: Node) -> Vec<Node> {
+fn running_statements(function: SyntaxNode) -> Vec<SyntaxNode> {
     if function.is("lambda") {
         return Vec::from_iter(function.field("body"));
     }
-    let is_docstring = |statement: &Node| {
+    let is_docstring = |statement: &SyntaxNode| {
         statement.is("expression_statement")
             && statement.children().iter().all(|child| child.string_value().is_some())
     };
@@ -162,7 +166,7 @@ fn running_statements(function: Node) -> Vec<Node> {
 
 /// Recognises the statements `super().__init__(..)` and `Base.__init__(self, ..)`.
 fn inherited_constructor_call<'a>(
-    statement: Node<'a>,
+    statement: SyntaxNode<'a>,
     self_name: &str,
 ) -> Option<InheritedCall<'a>> {
     if !statement.is("expression_statement") {
@@ -177,10 +181,10 @@ fn inherited_constructor_call<'a>(
     let object = function.field("object")?;
     let mut arguments = call.children_of("arguments");
     let receiver = if Python.is_super(object) {
-        Receiver::Super
+        UseReceiver::Super
     } else if arguments.first()?.text() == self_name {
         arguments.remove(0);
-        Receiver::Class(object.text().into())
+        UseReceiver::Class(object.text().into())
     } else {
         return None;
     };
@@ -189,9 +193,9 @@ fn inherited_constructor_call<'a>(
 
 /// The names that a function assigns to, apart from its parameters. Those of the functions and
 /// classes inside it count too.
-pub fn read_locals(method: MethodRef) -> Vec<Variable> {
+pub fn read_locals(method: MethodRef) -> Vec<SourceVariable> {
     let function = definition(method.node());
-    let mut locals: Vec<Variable> = Vec::new();
+    let mut locals: Vec<SourceVariable> = Vec::new();
     for target in function.descendants() {
         if !target.is("identifier") || !is_target(target) {
             continue;
@@ -204,7 +208,7 @@ pub fn read_locals(method: MethodRef) -> Vec<Variable> {
             let assignment = target.parent().filter(|parent| parent.is("assignment"));
             let declared_type = assignment.and_then(|assignment| assignment.field("type"));
             let value = assignment.and_then(|assignment| assignment.field("right"));
-            locals.push(Variable::new(name, declared_type, value, function.range()));
+            locals.push(SourceVariable::new(name, declared_type, value, function.range()));
         }
     }
     locals

@@ -7,11 +7,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::cache::Cache;
-use crate::model::{Import, global_names};
+use crate::model::{ModuleImport, global_names};
 use crate::names::{among, join_dotted, split_first};
-use crate::resolve::{ClassLocation, Imports, Meaning, Resolver};
+use crate::resolve::{ClassLocation, ClassResolver, Imports, NameBinding};
 use crate::sources::{
-    Dependency, SourceFile, Sources, canonical, has_extension, installed_package,
+    Dependency, ParsedFile, ProjectSources, canonical, has_extension, installed_package,
 };
 
 /// The standard modules and types that may have no file, or whose folder may not be given.
@@ -92,7 +92,12 @@ impl PythonImports {
     }
 
     /// The names that an import may take from a package. Each could be a module of that package.
-    fn taken_names(&self, sources: &Sources, import: &Import, importer: &Path) -> Vec<String> {
+    fn taken_names(
+        &self,
+        sources: &ProjectSources,
+        import: &ModuleImport,
+        importer: &Path,
+    ) -> Vec<String> {
         if import.local != "*" {
             return Vec::from_iter(import.name.clone());
         }
@@ -110,7 +115,7 @@ impl PythonImports {
     /// that the module defines. With an empty `module`, the name is absolute.
     fn find_in_module(
         &self,
-        resolver: &mut Resolver,
+        resolver: &mut ClassResolver,
         importer: &Path,
         module: &str,
         name: &str,
@@ -131,21 +136,26 @@ impl PythonImports {
 }
 
 impl Imports for PythonImports {
-    fn implementation_modules(&self, _: &Sources, implementation: &str) -> Vec<Dependency> {
+    fn implementation_modules(&self, _: &ProjectSources, implementation: &str) -> Vec<Dependency> {
         self.load(implementation, no_importer())
     }
 
-    fn is_built_in(&self, _: &Sources, implementation: &str) -> bool {
+    fn is_built_in(&self, _: &ProjectSources, implementation: &str) -> bool {
         let (first, _) = split_first(implementation);
         among(BUILT_IN, first)
             || self.module_file(first, no_importer()).is_some_and(|path| self.is_standard(&path))
     }
 
-    fn loaded_by_call(&self, _: &Sources, _: &[Dependency], call: &str) -> Option<Vec<Dependency>> {
+    fn loaded_by_call(
+        &self,
+        _: &ProjectSources,
+        _: &[Dependency],
+        call: &str,
+    ) -> Option<Vec<Dependency>> {
         Some(global_names(call).flat_map(|name| self.load(name, no_importer())).collect())
     }
 
-    fn loaded_by(&self, sources: &Sources, file: &SourceFile) -> Vec<Dependency> {
+    fn loaded_by(&self, sources: &ProjectSources, file: &ParsedFile) -> Vec<Dependency> {
         let mut loaded = Vec::new();
         for import in &file.module.imports {
             loaded.extend(self.load(&import.module, &file.path));
@@ -166,27 +176,31 @@ impl Imports for PythonImports {
         self.module_file(implementation, no_importer())
     }
 
-    fn find_implementation(&self, resolver: &mut Resolver, name: &str) -> Option<ClassLocation> {
+    fn find_implementation(
+        &self,
+        resolver: &mut ClassResolver,
+        name: &str,
+    ) -> Option<ClassLocation> {
         self.find_in_module(resolver, no_importer(), "", name)
     }
 
     fn find_in_file(
         &self,
-        resolver: &mut Resolver,
-        file: &Arc<SourceFile>,
+        resolver: &mut ClassResolver,
+        file: &Arc<ParsedFile>,
         name: &str,
     ) -> Option<ClassLocation> {
-        match resolver.meaning(file, name) {
-            Meaning::Bound(class) => class,
-            Meaning::Unbound => resolver.through_wildcards(file, name),
+        match resolver.binding(file, name) {
+            NameBinding::Bound(class) => class,
+            NameBinding::Unbound => resolver.through_wildcards(file, name),
         }
     }
 
     fn find_imported(
         &self,
-        resolver: &mut Resolver,
-        file: &SourceFile,
-        import: &Import,
+        resolver: &mut ClassResolver,
+        file: &ParsedFile,
+        import: &ModuleImport,
         name: &str,
     ) -> Option<ClassLocation> {
         let name = join_dotted(import.name.as_deref().unwrap_or(""), name);

@@ -3,9 +3,9 @@
 
 use super::syntax::{definition, is_main_block, is_target};
 use super::{class, function};
-use crate::model::Module;
+use crate::model::SourceModule;
 use crate::names::{among, last_name, split_first};
-use crate::tree::Node;
+use crate::tree::SyntaxNode;
 
 /// The functions that are not taken to change a class that is handed to them. The calls of
 /// `setattr` and `delattr` are read more exactly elsewhere in this file.
@@ -17,8 +17,8 @@ const IMPORTERS: &str = "import_module __import__";
 /// The further functions that can load any code.
 const LOADERS: &str = "spec_from_file_location run_path run_module exec";
 
-pub fn read(root: Node) -> Module {
-    let mut module = Module::default();
+pub fn read(root: SyntaxNode) -> SourceModule {
+    let mut module = SourceModule::default();
     read_top_level(root, &mut module);
     // Imports and patches count wherever they are, even inside a function.
     for node in root.descendants() {
@@ -29,7 +29,7 @@ pub fn read(root: Node) -> Module {
 }
 
 /// Reads what runs when the file is imported. This includes both branches of an `if` or a `try`.
-fn read_top_level(parent: Node, module: &mut Module) {
+fn read_top_level(parent: SyntaxNode, module: &mut SourceModule) {
     for node in parent.children() {
         match definition(node).kind() {
             "class_definition" => class::read(node, "", &mut module.classes),
@@ -49,7 +49,7 @@ fn read_top_level(parent: Node, module: &mut Module) {
     }
 }
 
-fn read_import(node: Node, module: &mut Module) {
+fn read_import(node: SyntaxNode, module: &mut SourceModule) {
     match node.kind() {
         "import_statement" => {
             for (name, alias) in node.children().into_iter().map(name_and_alias) {
@@ -80,19 +80,19 @@ fn read_import(node: Node, module: &mut Module) {
 }
 
 /// The two names of `name as alias`, or the one name of a plain entry of an import.
-fn name_and_alias(entry: Node<'_>) -> (&str, Option<&str>) {
-    (entry.field("name").unwrap_or(entry).text(), entry.field("alias").map(Node::text))
+fn name_and_alias(entry: SyntaxNode<'_>) -> (&str, Option<&str>) {
+    (entry.field("name").unwrap_or(entry).text(), entry.field("alias").map(SyntaxNode::text))
 }
 
 /// Whether a mention of one of the [`IMPORTERS`] is more than a call or a plain import of it. Under
 /// another name, its calls would go unnoticed.
-fn is_given_another_name(identifier: Node) -> bool {
+fn is_given_another_name(identifier: SyntaxNode) -> bool {
     let dotted = identifier.parent().filter(|parent| parent.is("attribute dotted_name"));
     let mention = dotted.unwrap_or(identifier);
     !matches!(mention.role(), ("call", "function") | ("import_from_statement", _))
 }
 
-fn read_loading_call(call: Node, module: &mut Module) {
+fn read_loading_call(call: SyntaxNode, module: &mut SourceModule) {
     let function = last_name(call.text_of("function"));
     if among(IMPORTERS, function) {
         match call.children_of("arguments").first().and_then(|name| name.string_value()) {
@@ -105,7 +105,7 @@ fn read_loading_call(call: Node, module: &mut Module) {
 }
 
 /// Reads `Class.member = ..`, `setattr(Class, ..)` and their like.
-fn read_patch(node: Node, module: &mut Module) {
+fn read_patch(node: SyntaxNode, module: &mut SourceModule) {
     let (class, member) = match node.kind() {
         "attribute" if is_target(node) => (node.text_of("object"), Some(node.text_of("attribute"))),
         "call" if among("setattr delattr", node.text_of("function")) => {

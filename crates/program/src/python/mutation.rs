@@ -9,7 +9,7 @@ use crate::mutants::{
     MutationRules, Mutator, calls, copies, creation, fields, inheritance, statements,
 };
 use crate::names::{among, bare_type, last_name};
-use crate::tree::Node;
+use crate::tree::SyntaxNode;
 
 /// The kinds of node that have no bearing on behaviour, or only on the words of a message.
 const INERT_KINDS: &str = "type decorator assert_statement import_statement import_from_statement \
@@ -53,7 +53,7 @@ impl MutationRules for Python {
         &self,
         mutator: &mut Mutator<'h>,
         method: MethodRef<'h>,
-        node: Node<'h>,
+        node: SyntaxNode<'h>,
     ) {
         match node.kind() {
             "expression_statement"
@@ -75,9 +75,9 @@ impl MutationRules for Python {
         }
     }
 
-    fn mutate_node(&self, mutator: &mut Mutator, node: Node) {
+    fn mutate_node(&self, mutator: &mut Mutator, node: SyntaxNode) {
         let is_negated_elsewhere =
-            |condition: Node| condition.is("comparison_operator not_operator");
+            |condition: SyntaxNode| condition.is("comparison_operator not_operator");
         statements::negate_condition(mutator, node, "not ", is_negated_elsewhere);
 
         match node.kind() {
@@ -113,7 +113,7 @@ impl MutationRules for Python {
         }
     }
 
-    fn is_inert(&self, node: Node) -> bool {
+    fn is_inert(&self, node: SyntaxNode) -> bool {
         match node.kind() {
             "expression_statement" => node.first_child().is_some_and(is_inert_expression),
             "assignment" => is_annotation(node),
@@ -125,7 +125,7 @@ impl MutationRules for Python {
         }
     }
 
-    fn placeholder(&self, _: Node) -> &'static str {
+    fn placeholder(&self, _: SyntaxNode) -> &'static str {
         "pass"
     }
 
@@ -136,7 +136,7 @@ impl MutationRules for Python {
 
 /// Whether an expression that is a whole statement is a docstring, `...`, a mere annotation, a call
 /// of a logger, or an assignment to a name such as `__all__`.
-fn is_inert_expression(expression: Node) -> bool {
+fn is_inert_expression(expression: SyntaxNode) -> bool {
     expression.is("string concatenated_string ellipsis")
         || is_annotation(expression)
         || statements::is_logging(&Python, expression)
@@ -144,12 +144,12 @@ fn is_inert_expression(expression: Node) -> bool {
 }
 
 /// Whether a node is `name: Type`, which the grammar takes for an assignment with no value.
-fn is_annotation(node: Node) -> bool {
+fn is_annotation(node: SyntaxNode) -> bool {
     node.is("assignment") && node.field("right").is_none()
 }
 
 /// VID: makes an attribute start as `None`.
-fn clear_initial_value(mutator: &mut Mutator, value: Node) {
+fn clear_initial_value(mutator: &mut Mutator, value: SyntaxNode) {
     // `None` would pass for `False` almost anywhere.
     if !value.is("false") {
         mutator.replace("VID", value, "None");
@@ -157,7 +157,7 @@ fn clear_initial_value(mutator: &mut Mutator, value: Node) {
 }
 
 /// Applies TKD, VID and SMV, if a node is an attribute of the method's object.
-fn mutate_field_mention<'h>(mutator: &mut Mutator, method: MethodRef<'h>, node: Node<'h>) {
+fn mutate_field_mention<'h>(mutator: &mut Mutator, method: MethodRef<'h>, node: SyntaxNode<'h>) {
     let Some(mention) = FieldMention::of(method, node) else { return };
     mention.take_for_local(mutator);
 
@@ -173,7 +173,7 @@ fn mutate_field_mention<'h>(mutator: &mut Mutator, method: MethodRef<'h>, node: 
 fn exchange_equality_and_identity<'h>(
     mutator: &mut Mutator,
     method: MethodRef<'h>,
-    comparison: Node<'h>,
+    comparison: SyntaxNode<'h>,
 ) {
     let [left, symbol, right] = comparison.parts()[..] else { return };
     // A word needs spaces around it, which a symbol may not have had.
@@ -191,7 +191,7 @@ fn exchange_equality_and_identity<'h>(
     }
 }
 
-fn may_equal_another<'h>(method: MethodRef<'h>, operand: Node<'h>) -> bool {
+fn may_equal_another<'h>(method: MethodRef<'h>, operand: SyntaxNode<'h>) -> bool {
     let Some(variable) = method.variable(operand) else {
         return operand.text() == method.self_name();
     };
@@ -203,7 +203,11 @@ fn may_equal_another<'h>(method: MethodRef<'h>, operand: Node<'h>) -> bool {
 }
 
 /// EOA: makes an assignment or a `return` leave out a copy, or makes an assignment take a copy.
-fn exchange_copy_and_reference<'h>(mutator: &mut Mutator, method: MethodRef<'h>, node: Node<'h>) {
+fn exchange_copy_and_reference<'h>(
+    mutator: &mut Mutator,
+    method: MethodRef<'h>,
+    node: SyntaxNode<'h>,
+) {
     let is_assignment = node.is("assignment");
     let value = if is_assignment { node.field("right") } else { node.first_child() };
     let Some(value) = value else { return };
@@ -218,7 +222,7 @@ fn exchange_copy_and_reference<'h>(mutator: &mut Mutator, method: MethodRef<'h>,
     }
 }
 
-fn has_copy_method<'h>(method: MethodRef<'h>, value: Node<'h>) -> bool {
+fn has_copy_method<'h>(method: MethodRef<'h>, value: SyntaxNode<'h>) -> bool {
     let Some(variable) = method.variable(value) else { return false };
     let Some(written) = copies::written_type(method, variable) else { return false };
     // In lower case, `List` and `Dict` of `typing` are the names of the containers.
@@ -227,14 +231,14 @@ fn has_copy_method<'h>(method: MethodRef<'h>, value: Node<'h>) -> bool {
 }
 
 /// RET: makes a result `None`.
-fn change_result(mutator: &mut Mutator, value: Node) {
+fn change_result(mutator: &mut Mutator, value: SyntaxNode) {
     if !value.is("true false none") && value.text() != "NotImplemented" {
         mutator.replace("RET", value, "None");
     }
 }
 
 /// SDL: deletes a statement of a function.
-fn delete_statement(mutator: &mut Mutator, statement: Node) {
+fn delete_statement(mutator: &mut Mutator, statement: SyntaxNode) {
     // Without its value, a local variable would only be undefined.
     let sets_local = statement.first_child().is_some_and(|inner| {
         inner.is("assignment") && inner.field_of_kind("left", "attribute subscript").is_none()

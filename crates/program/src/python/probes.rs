@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use crate::coverage::{ProbePlan, Rewriter};
 use crate::flow::AccessTime;
-use crate::tree::Node;
+use crate::tree::SyntaxNode;
 
 const RUNTIME_SOURCE: &str =
     include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/../../drivers/python/probes.py"));
@@ -37,7 +37,7 @@ pub fn add<'h>(plan: &ProbePlan<'_, 'h>, rewriter: &mut Rewriter<'h>) -> (PathBu
     }
 
     for (number, site) in plan.exception_sites.iter().enumerate() {
-        let first_in_handler = site.node.part("block").and_then(Node::first_child);
+        let first_in_handler = site.node.part("block").and_then(SyntaxNode::first_child);
         let statement = first_in_handler.unwrap_or(site.node);
         insert_before(rewriter, site.file, statement, &format!("{RUNTIME}.reach({number})"));
     }
@@ -52,7 +52,7 @@ fn import_runtime<'h>(plan: &ProbePlan<'_, 'h>, rewriter: &mut Rewriter<'h>) {
         "__import__('sys').path.append({}); import pertinent_probes as {RUNTIME}",
         plan.quoted_folder()
     );
-    let must_stay_first = |statement: &Node| {
+    let must_stay_first = |statement: &SyntaxNode| {
         statement.is("future_import_statement")
             || statement.first_child().is_some_and(|child| child.is("string"))
     };
@@ -66,7 +66,12 @@ fn import_runtime<'h>(plan: &ProbePlan<'_, 'h>, rewriter: &mut Rewriter<'h>) {
 }
 
 /// Has a line of code run before a statement.
-fn insert_before<'h>(rewriter: &mut Rewriter<'h>, file: usize, statement: Node<'h>, line: &str) {
+fn insert_before<'h>(
+    rewriter: &mut Rewriter<'h>,
+    file: usize,
+    statement: SyntaxNode<'h>,
+    line: &str,
+) {
     let text = match statement.indentation() {
         // A byte-order mark must not be repeated on the next line.
         Some(indentation) => format!("{line}\n{}", indentation.trim_start_matches('\u{feff}')),

@@ -8,7 +8,7 @@ use super::Python;
 use super::syntax::is_target;
 use crate::frontend::Syntax;
 use crate::names::among;
-use crate::tree::Node;
+use crate::tree::SyntaxNode;
 
 type Chains = &'static [&'static str];
 
@@ -34,7 +34,7 @@ impl MethodChain {
 
 /// The special methods that may be called on an expression. `None` if more than that may be done
 /// with its value.
-pub fn implied_calls(expression: Node) -> Option<Vec<MethodChain>> {
+pub fn implied_calls(expression: SyntaxNode) -> Option<Vec<MethodChain>> {
     let parent = expression.parent()?;
     let chains: Chains = match expression.role() {
         ("binary_operator" | "augmented_assignment", "left") => {
@@ -63,7 +63,7 @@ pub fn implied_calls(expression: Node) -> Option<Vec<MethodChain>> {
     Some(chains.iter().map(|chain| MethodChain::parse(chain)).collect())
 }
 
-fn of_subscript(subscript: Node) -> Chains {
+fn of_subscript(subscript: SyntaxNode) -> Chains {
     match subscript.parent_kind() {
         "delete_statement" => &["__delitem__"],
         _ if !is_target(subscript) => &["__getitem__"],
@@ -73,7 +73,7 @@ fn of_subscript(subscript: Node) -> Chains {
 }
 
 /// The call on the left operand of `a + b`, `a += b` or their like.
-fn of_arithmetic(operation: Node) -> Option<MethodChain> {
+fn of_arithmetic(operation: SyntaxNode) -> Option<MethodChain> {
     let name = match operation.text_of("operator").trim_end_matches('=') {
         "+" => "add",
         "-" => "sub",
@@ -98,7 +98,7 @@ fn of_arithmetic(operation: Node) -> Option<MethodChain> {
 }
 
 /// The calls on an operand of a comparison. A chain such as `a < b < c` is not followed.
-fn of_comparison(comparison: Node, operand: Node) -> Option<Chains> {
+fn of_comparison(comparison: SyntaxNode, operand: SyntaxNode) -> Option<Chains> {
     let [_, _, right] = comparison.parts()[..] else { return None };
     // Python may swap the operands of an ordering, and call the opposite method.
     Some(match comparison.text_of("operators") {
@@ -113,7 +113,7 @@ fn of_comparison(comparison: Node, operand: Node) -> Option<Chains> {
 }
 
 /// The calls on the first of some arguments, if they are those of a built-in function.
-fn of_built_in(arguments: Node) -> Option<Chains> {
+fn of_built_in(arguments: SyntaxNode) -> Option<Chains> {
     Some(match arguments.parent_text_of("function") {
         "len" => &["__len__"],
         "bool" => TRUTH,

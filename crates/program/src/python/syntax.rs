@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 
 use super::Python;
-use crate::frontend::{Invocation, KeywordArgument, Syntax};
+use crate::frontend::{CallSyntax, KeywordArgument, Syntax};
 use crate::names::{among, last_name};
-use crate::tree::Node;
+use crate::tree::SyntaxNode;
 
 /// The decorators that neither call other members nor keep the function for other code to call.
 const PLAIN_DECORATORS: &str = "property cached_property setter getter deleter staticmethod \
@@ -13,7 +13,7 @@ const PLAIN_DECORATORS: &str = "property cached_property setter getter deleter s
     asynccontextmanager";
 
 impl Syntax for Python {
-    fn invocation<'a>(&self, node: Node<'a>) -> Option<Invocation<'a>> {
+    fn invocation<'a>(&self, node: SyntaxNode<'a>) -> Option<CallSyntax<'a>> {
         if !node.is("call") {
             return None;
         }
@@ -26,31 +26,31 @@ impl Syntax for Python {
         // A generator expression can stand in the place of the list, as the only argument.
         let list = node.field("arguments")?;
         let arguments = if list.is("argument_list") { list.children() } else { vec![list] };
-        Some(Invocation { receiver, name, arguments })
+        Some(CallSyntax { receiver, name, arguments })
     }
 
     /// Any call may create an object.
-    fn created_class<'a>(&self, expression: Node<'a>) -> Option<Node<'a>> {
+    fn created_class<'a>(&self, expression: SyntaxNode<'a>) -> Option<SyntaxNode<'a>> {
         if expression.is("call") { expression.field("function") } else { None }
     }
 
-    fn keyword_argument<'a>(&self, argument: Node<'a>) -> Option<KeywordArgument<'a>> {
+    fn keyword_argument<'a>(&self, argument: SyntaxNode<'a>) -> Option<KeywordArgument<'a>> {
         if !argument.is("keyword_argument") {
             return None;
         }
         Some(KeywordArgument { keyword: argument.text_of("name"), value: argument.field("value")? })
     }
 
-    fn is_super(&self, node: Node) -> bool {
+    fn is_super(&self, node: SyntaxNode) -> bool {
         node.text_of("function") == "super"
     }
 
-    fn defined_name<'a>(&self, statement: Node<'a>) -> Option<&'a str> {
+    fn defined_name<'a>(&self, statement: SyntaxNode<'a>) -> Option<&'a str> {
         let inner = statement.part("assignment").unwrap_or(definition(statement));
         Some(inner.field("name").or(inner.field("left"))?.text())
     }
 
-    fn is_only_read(&self, expression: Node) -> bool {
+    fn is_only_read(&self, expression: SyntaxNode) -> bool {
         let expression = expression.with_parentheses();
         match expression.role() {
             ("binary_operator" | "comparison_operator" | "not_operator" | "unary_operator", _)
@@ -61,7 +61,7 @@ impl Syntax for Python {
         }
     }
 
-    fn is_accessed_into(&self, expression: Node) -> bool {
+    fn is_accessed_into(&self, expression: SyntaxNode) -> bool {
         matches!(expression.role(), ("attribute", "object") | ("subscript", "value"))
     }
 
@@ -85,21 +85,22 @@ pub fn is_special(name: &str) -> bool {
 }
 
 /// The `def` or `class` under a statement's decorators, or the statement itself if it has none.
-pub fn definition(statement: Node) -> Node {
+pub fn definition(statement: SyntaxNode) -> SyntaxNode {
     statement.field("definition").unwrap_or(statement)
 }
 
 /// The expressions that follow each `@` of a statement.
-pub fn decorator_expressions(statement: Node) -> Vec<Node> {
-    statement.children_of_kind("decorator").into_iter().filter_map(Node::last_child).collect()
+pub fn decorator_expressions(statement: SyntaxNode) -> Vec<SyntaxNode> {
+    statement.children_of_kind("decorator").into_iter().filter_map(SyntaxNode::last_child).collect()
 }
 
 /// The dotted names of a statement's decorators, without their arguments.
 pub struct Decorators<'a>(pub Vec<&'a str>);
 
 impl<'a> Decorators<'a> {
-    pub fn of(statement: Node<'a>) -> Decorators<'a> {
-        let name = |expression: Node<'a>| expression.field("function").unwrap_or(expression).text();
+    pub fn of(statement: SyntaxNode<'a>) -> Decorators<'a> {
+        let name =
+            |expression: SyntaxNode<'a>| expression.field("function").unwrap_or(expression).text();
         Decorators(decorator_expressions(statement).into_iter().map(name).collect())
     }
 
@@ -115,14 +116,14 @@ impl<'a> Decorators<'a> {
 }
 
 /// Whether a node is the block that runs only when the file is a script.
-pub fn is_main_block(node: Node) -> bool {
+pub fn is_main_block(node: SyntaxNode) -> bool {
     node.is("if_statement")
         && node.field("alternative").is_none()
         && node.text_of("condition").replace('\'', "\"") == "__name__ == \"__main__\""
 }
 
 /// Whether an expression is assigned to or deleted.
-pub fn is_target(expression: Node) -> bool {
+pub fn is_target(expression: SyntaxNode) -> bool {
     let Some(parent) = expression.parent() else { return false };
     match parent.kind() {
         "assignment" | "augmented_assignment" | "for_statement" | "for_in_clause" => {

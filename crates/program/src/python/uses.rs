@@ -7,9 +7,9 @@ use super::special_methods::{MethodChain, implied_calls};
 use super::syntax::is_target;
 use super::{FRONTEND, Python};
 use crate::frontend::Syntax;
-use crate::model::{Body, CLASS, MemberUse, Receiver, SELF, UseKind};
+use crate::model::{BodySummary, CLASS, MemberUse, SELF, UseKind, UseReceiver};
 use crate::names::{among, last_name};
-use crate::tree::Node;
+use crate::tree::SyntaxNode;
 
 /// The names through which code can reach any member. `super` is here for when it is not simply
 /// followed by a member.
@@ -20,7 +20,7 @@ const REFLECTIVE_ATTRIBUTES: &str =
     "__dict__ __name__ __qualname__ __mro__ __getattribute__ __setattr__ __new__ __init__";
 
 /// Reads the source of a binding's call.
-pub fn read_call(source: &str) -> Option<Body> {
+pub fn read_call(source: &str) -> Option<BodySummary> {
     let tree = FRONTEND.parse(source.to_owned())?;
     let mut reader = UseReader::new(SELF, false, "");
     reader.visit(tree.root());
@@ -34,23 +34,29 @@ pub struct UseReader<'a> {
     self_is_class: bool,
     /// The dotted name of the class that the code is in. It is empty for a binding's call.
     class: &'a str,
-    pub body: Body,
+    pub body: BodySummary,
     /// Whether the code has `return self`.
     pub returns_self: bool,
 }
 
 impl<'a> UseReader<'a> {
     pub fn new(self_name: &'a str, self_is_class: bool, class: &'a str) -> UseReader<'a> {
-        UseReader { self_name, self_is_class, class, body: Body::default(), returns_self: false }
+        UseReader {
+            self_name,
+            self_is_class,
+            class,
+            body: BodySummary::default(),
+            returns_self: false,
+        }
     }
 
-    pub fn visit_all<'n>(&mut self, nodes: impl IntoIterator<Item = Node<'n>>) {
+    pub fn visit_all<'n>(&mut self, nodes: impl IntoIterator<Item = SyntaxNode<'n>>) {
         for node in nodes {
             self.visit(node);
         }
     }
 
-    pub fn visit(&mut self, node: Node) {
+    pub fn visit(&mut self, node: SyntaxNode) {
         if self.is_class_of_self(node) {
             if is_called(node) {
                 self.body.creates = true;
@@ -69,7 +75,7 @@ impl<'a> UseReader<'a> {
     }
 
     /// Whether a node is `cls`, `self.__class__`, `type(self)`, or a binding's `$class`.
-    fn is_class_of_self(&self, node: Node) -> bool {
+    fn is_class_of_self(&self, node: SyntaxNode) -> bool {
         match node.kind() {
             "identifier" => {
                 node.text() == CLASS || (self.self_is_class && node.text() == self.self_name)
@@ -85,7 +91,7 @@ impl<'a> UseReader<'a> {
         }
     }
 
-    fn visit_identifier(&mut self, identifier: Node) {
+    fn visit_identifier(&mut self, identifier: SyntaxNode) {
         let name = identifier.text();
         if name == self.self_name {
             self.visit_self(identifier.with_parentheses());
@@ -95,22 +101,22 @@ impl<'a> UseReader<'a> {
             && let Some(calls) = implied_calls(identifier)
         {
             // Any variable may hold another object of the class.
-            self.add_implied_calls(&Receiver::Other, calls);
+            self.add_implied_calls(&UseReceiver::Other, calls);
         }
     }
 
     /// Reads a use of the object itself as a value.
-    fn visit_self(&mut self, node: Node) {
+    fn visit_self(&mut self, node: SyntaxNode) {
         if node.parent_kind() == "return_statement" {
             self.returns_self = true;
         } else if let Some(calls) = implied_calls(node) {
-            self.add_implied_calls(&Receiver::This, calls);
+            self.add_implied_calls(&UseReceiver::This, calls);
         } else if !is_explicit_receiver(node) {
             self.body.mark_escape();
         }
     }
 
-    fn visit_attribute(&mut self, node: Node) {
+    fn visit_attribute(&mut self, node: SyntaxNode) {
         let Some(object) = node.field("object") else { return };
         let name = Python.lookup_name(node.text_of("attribute"), self.class);
         let receiver = self.visit_receiver(node, object, &name);
@@ -132,20 +138,25 @@ impl<'a> UseReader<'a> {
     }
 
     /// Reads the `object` of an attribute of this name, and says which object that is.
-    fn visit_receiver(&mut self, attribute: Node, object: Node, name: &str) -> Receiver {
+    fn visit_receiver(
+        &mut self,
+        attribute: SyntaxNode,
+        object: SyntaxNode,
+        name: &str,
+    ) -> UseReceiver {
         if object.text() == self.self_name || self.is_class_of_self(object) {
             if among(REFLECTIVE_ATTRIBUTES, name) {
                 self.body.mark_opaque(format!("uses `{name}`"));
             }
-            return Receiver::This;
+            return UseReceiver::This;
         }
 
         if Python.is_super(object) {
-            let given_class = object.field("arguments").and_then(Node::first_child);
+            let given_class = object.field("arguments").and_then(SyntaxNode::first_child);
             if given_class.is_some_and(|class| class.text() != last_name(self.class)) {
                 self.body.mark_opaque("gives `super` another class");
             }
-            return Receiver::Super;
+            return UseReceiver::Super;
         }
 
         if looks_like_class(object)
@@ -154,13 +165,13 @@ impl<'a> UseReader<'a> {
             && let Some(first_argument) = call.children_of("arguments").first()
             && first_argument.text() == self.self_name
         {
-            return Receiver::Class(object.text().into());
+            return UseReceiver::Class(object.text().into());
         }
         self.visit(object);
-        Receiver::Other
+        UseReceiver::Other
     }
 
-    fn add_implied_calls(&mut self, receiver: &Receiver, calls: Vec<MethodChain>) {
+    fn add_implied_calls(&mut self, receiver: &UseReceiver, calls: Vec<MethodChain>) {
         for MethodChain { name, fallbacks } in calls {
             let kind = UseKind::Call(None);
             self.body.uses.push(MemberUse { receiver: receiver.clone(), name, kind, fallbacks });
@@ -168,20 +179,20 @@ impl<'a> UseReader<'a> {
     }
 }
 
-fn is_called(node: Node) -> bool {
+fn is_called(node: SyntaxNode) -> bool {
     node.role() == ("call", "function")
 }
 
 /// Whether a name is in a statement such as `count += 1`. If that counted as a call of `__iadd__`,
 /// it would reach most of a collection's code.
-fn is_counter(identifier: Node) -> bool {
+fn is_counter(identifier: SyntaxNode) -> bool {
     identifier.parent().is_some_and(|parent| {
         parent.is("augmented_assignment") && parent.field_of_kind("right", "integer").is_some()
     })
 }
 
 /// Whether a node is the `self` of `Base.method(self, ..)`.
-fn is_explicit_receiver(node: Node) -> bool {
+fn is_explicit_receiver(node: SyntaxNode) -> bool {
     let Some(list) = node.parent() else { return false };
     if !list.is("argument_list") || list.first_child() != Some(node) {
         return false;
@@ -191,7 +202,7 @@ fn is_explicit_receiver(node: Node) -> bool {
 }
 
 /// Whether a node is a dotted name whose last part starts with a capital.
-fn looks_like_class(node: Node) -> bool {
+fn looks_like_class(node: SyntaxNode) -> bool {
     node.is("identifier attribute")
         && last_name(node.text()).trim_start_matches('_').starts_with(char::is_uppercase)
 }

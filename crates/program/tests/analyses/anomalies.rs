@@ -16,14 +16,24 @@ fn check(language: Language, parent: &str, child: &str, expected: &[&str]) {
     assert_eq!(Vec::from_iter(found), expected, "{child}");
 }
 
-const METER: &str = "class W { protected int v; protected String unit = \"m\"; W() { init(); } \
-    void init() {}
-    public void m(int i) { v = i; } public int n() { return v; } \
-    void name(String s) { unit = s; } String unit() { return unit; } }";
+const METER: &str = "
+class W {
+  protected int v;
+  protected String unit = \"m\";
+  W() { init(); }
+  void init() {}
+  public void m(int i) { v = i; }
+  public int n() { return v; }
+  void name(String s) { unit = s; }
+  String unit() { return unit; }
+}";
 
-const PYTHON_METER: &str =
-    "class W:\n  def __init__(self): self.v = 0; self.init()\n  def init(self): pass
-  def m(self, i): self.v = i\n  def n(self): return self.v";
+const PYTHON_METER: &str = "
+class W:
+  def __init__(self): self.v = 0; self.init()
+  def init(self): pass
+  def m(self, i): self.v = i
+  def n(self): return self.v";
 
 #[test]
 fn state_definition() {
@@ -178,9 +188,13 @@ class X(W):
     check(Python, parent, "class Y(X):\n  def m(self): W.m(self)", &[]);
 }
 
-const STACK: &str = "class Vector { List<Object> a; public void insert(Object o, \
-    int i) { a.add(i, o); } public Object removeAt(int i) { return a.remove(i); }
-    public int size() { return a.size(); } }";
+const STACK: &str = "
+class Vector {
+  List<Object> a;
+  public void insert(Object o, int i) { a.add(i, o); }
+  public Object removeAt(int i) { return a.remove(i); }
+  public int size() { return a.size(); }
+}";
 
 #[test]
 fn type_use() {

@@ -5,7 +5,7 @@ use crate::hierarchy::{ClassRef, ExtentIndex, FieldRef};
 use crate::java::syntax::{is_literal, modifier};
 use crate::mutants::{Mutant, Mutator};
 use crate::names::among;
-use crate::tree::Node;
+use crate::tree::SyntaxNode;
 
 /// The usual ways of writing the values that a field has anyway.
 const DEFAULT_VALUES: &str = "null false 0 0L 0.0 0f 0.0f 0d";
@@ -15,12 +15,12 @@ const DEFAULT_VALUES: &str = "null false 0 0L 0.0 0f 0.0f 0d";
 fn replace_modifier<'m>(
     mutator: &'m mut Mutator,
     operator: &'static str,
-    declaration: Node,
+    declaration: SyntaxNode,
     keywords: &str,
     new: &str,
 ) -> &'m mut Mutant {
     let source = mutator.source;
-    let next_token_after = |node: Node| source.len() - node.text_after().trim_start().len();
+    let next_token_after = |node: SyntaxNode| source.len() - node.text_after().trim_start().len();
 
     let edit = if let Some(old) = modifier(declaration, keywords) {
         Edit::replace(old.start()..next_token_after(old), new)
@@ -33,7 +33,7 @@ fn replace_modifier<'m>(
 }
 
 /// AMC: gives the declaration of a member each access. Only a plain class allows them all.
-pub fn change_access(mutator: &mut Mutator, class: ClassRef, declaration: Node, name: &str) {
+pub fn change_access(mutator: &mut Mutator, class: ClassRef, declaration: SyntaxNode, name: &str) {
     if !class.node().is("class_declaration") {
         return;
     }
@@ -46,7 +46,7 @@ pub fn change_access(mutator: &mut Mutator, class: ClassRef, declaration: Node, 
 /// SMV: makes a field gain or lose `static`.
 pub fn toggle_static(mutator: &mut Mutator, field: FieldRef) {
     // Sharing a final field matters only if its value can be changed in place.
-    let is_mutable = |value: Node| !is_literal(value) && !value.is("unary_expression");
+    let is_mutable = |value: SyntaxNode| !is_literal(value) && !value.is("unary_expression");
     if !field.is_final || (!field.is_static && field.value().is_some_and(is_mutable)) {
         let new = if field.is_static { "" } else { "static " };
         replace_modifier(mutator, "SMV", field.node(), "static", new)
@@ -106,7 +106,7 @@ pub fn insert_hiding_fields<'h>(mutator: &mut Mutator<'h>, class: ClassRef<'h>) 
         }
 
         let separator = body.first_child().map_or(" ".to_owned(), |first| mutator.separator(first));
-        let access = modifier(field.node(), "public protected").map(Node::text);
+        let access = modifier(field.node(), "public protected").map(SyntaxNode::text);
         let prefix = access.map(|keyword| format!("{keyword} ")).unwrap_or_default();
         let text = format!("{separator}{prefix}{} {name};", field.node().text_of("type"));
         let is_idle = access != Some("public")
@@ -122,7 +122,7 @@ pub fn insert_hiding_fields<'h>(mutator: &mut Mutator<'h>, class: ClassRef<'h>) 
 /// Whether any code of a class could mean a field by a name, and not a method or a local variable.
 fn mentions_field(index: &ExtentIndex, class: ClassRef, name: &str) -> bool {
     let methods = index.methods_in(class.file_position());
-    let may_mean_field = |identifier: Node| match identifier.role() {
+    let may_mean_field = |identifier: SyntaxNode| match identifier.role() {
         ("method_invocation" | "method_declaration", "name") => false,
         // This is the name after the dot.
         ("field_access", "") => true,

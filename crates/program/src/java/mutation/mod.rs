@@ -14,7 +14,7 @@ use crate::hierarchy::{ClassRef, MethodRef, VariableRef};
 use crate::mutants::fields::FieldMention;
 use crate::mutants::{MutationRules, Mutator, calls, creation, fields, inheritance, statements};
 use crate::names::{among, words};
-use crate::tree::Node;
+use crate::tree::SyntaxNode;
 
 /// The kinds of node that have no bearing on behaviour, or that must stay constant.
 const INERT_KINDS: &str =
@@ -50,7 +50,7 @@ impl MutationRules for Java {
         &self,
         mutator: &mut Mutator<'h>,
         method: MethodRef<'h>,
-        node: Node<'h>,
+        node: SyntaxNode<'h>,
     ) {
         match node.kind() {
             "explicit_constructor_invocation" => {
@@ -90,11 +90,11 @@ impl MutationRules for Java {
         }
     }
 
-    fn mutate_node(&self, mutator: &mut Mutator, node: Node) {
+    fn mutate_node(&self, mutator: &mut Mutator, node: SyntaxNode) {
         // The grammar calls the value of a `switch` its condition.
         if !node.is("switch_expression") {
             let is_negated_elsewhere =
-                |condition: Node| among("< <= > >= == != !", condition.text_of("operator"));
+                |condition: SyntaxNode| among("< <= > >= == != !", condition.text_of("operator"));
             statements::negate_condition(mutator, node, "!", is_negated_elsewhere);
         }
 
@@ -127,7 +127,7 @@ impl MutationRules for Java {
         }
     }
 
-    fn is_inert(&self, node: Node) -> bool {
+    fn is_inert(&self, node: SyntaxNode) -> bool {
         match node.kind() {
             "expression_statement" => {
                 node.first_child().is_some_and(|call| statements::is_logging(self, call))
@@ -138,7 +138,7 @@ impl MutationRules for Java {
     }
 
     /// The branch of an `if` or the body of a loop must stay a statement.
-    fn placeholder(&self, deleted: Node) -> &'static str {
+    fn placeholder(&self, deleted: SyntaxNode) -> &'static str {
         let parent_kind = deleted.parent_kind();
         if parent_kind == "block" || parent_kind.contains("_body") { "" } else { "{}" }
     }
@@ -154,19 +154,19 @@ impl MutationRules for Java {
 
 /// Whether a method has `@Override`, or the name of a method of `Object`.
 fn is_marked_as_override(method: MethodRef) -> bool {
-    let modifiers = method.node().part("modifiers").map_or("", Node::text);
+    let modifiers = method.node().part("modifiers").map_or("", SyntaxNode::text);
     words(modifiers).any(|word| word == "Override")
         || among("equals hashCode toString", method.name())
 }
 
 /// The text before the name of a method, with `private` in the place of its modifiers.
 fn private_head(method: MethodRef) -> String {
-    let start = method.node().part("modifiers").map_or(method.span.start, Node::end);
+    let start = method.node().part("modifiers").map_or(method.span.start, SyntaxNode::end);
     format!("private {}", method.name_node().text_before()[start..].trim_start())
 }
 
 /// Applies SKR to `super.name` if the class has a field of that name too, and TKD to `this.name`.
-fn mutate_field_access<'h>(mutator: &mut Mutator, method: MethodRef<'h>, node: Node<'h>) {
+fn mutate_field_access<'h>(mutator: &mut Mutator, method: MethodRef<'h>, node: SyntaxNode<'h>) {
     if let Some(object) = node.field_of_kind("object", "super")
         && let Some(class) = method.class
         && class.declared_field(node.text_of("field")).is_some()
@@ -179,7 +179,7 @@ fn mutate_field_access<'h>(mutator: &mut Mutator, method: MethodRef<'h>, node: N
 }
 
 /// RET: puts another value of the method's type in the place of a result.
-fn change_result(mutator: &mut Mutator, value: Node) {
+fn change_result(mutator: &mut Mutator, value: SyntaxNode) {
     if value.is("true false null_literal") {
         return;
     }
@@ -199,7 +199,7 @@ fn change_result(mutator: &mut Mutator, value: Node) {
 }
 
 /// SDL: deletes a statement of a class or an enum.
-fn delete_statement(mutator: &mut Mutator, statement: Node) {
+fn delete_statement(mutator: &mut Mutator, statement: SyntaxNode) {
     if statement.upwards().any(|enclosing| enclosing.is("class_body enum_body")) {
         mutator.delete("SDL", statement);
     }

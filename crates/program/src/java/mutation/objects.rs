@@ -6,10 +6,10 @@ use crate::hierarchy::MethodRef;
 use crate::java::Java;
 use crate::mutants::{Mutator, copies};
 use crate::names::{among, bare_type, last_name};
-use crate::tree::Node;
+use crate::tree::SyntaxNode;
 
 /// EOA: puts the original in the place of a value that is a copy of it.
-pub fn leave_out_copy<'h>(mutator: &mut Mutator, method: MethodRef<'h>, value: Node<'h>) {
+pub fn leave_out_copy<'h>(mutator: &mut Mutator, method: MethodRef<'h>, value: SyntaxNode<'h>) {
     // The result of `clone` usually has a cast.
     let mut copy = value;
     while copy.is("cast_expression")
@@ -23,7 +23,7 @@ pub fn leave_out_copy<'h>(mutator: &mut Mutator, method: MethodRef<'h>, value: N
 }
 
 /// EOA: puts a copy in the place of a value that is a variable, if its type has a way to make one.
-pub fn take_copy<'h>(mutator: &mut Mutator, method: MethodRef<'h>, value: Node<'h>) {
+pub fn take_copy<'h>(mutator: &mut Mutator, method: MethodRef<'h>, value: SyntaxNode<'h>) {
     let Some(variable) = method.variable(value) else { return };
     let Some(written_type) = copies::written_type(method, variable) else { return };
     let type_name = last_name(bare_type(written_type));
@@ -44,13 +44,13 @@ pub fn take_copy<'h>(mutator: &mut Mutator, method: MethodRef<'h>, value: Node<'
 }
 
 /// EOC: turns `a.equals(b)` or `Objects.equals(a, b)` into `a == b`.
-pub fn compare_by_identity(mutator: &mut Mutator, method: MethodRef, node: Node) {
+pub fn compare_by_identity(mutator: &mut Mutator, method: MethodRef, node: SyntaxNode) {
     let Some(call) = Java.invocation(node) else { return };
     if call.name.text() != "equals" || method.calls_super(&call) {
         return;
     }
     let (left, right) = match call.arguments[..] {
-        [right] => (call.receiver.map_or("this", Node::text), right.text()),
+        [right] => (call.receiver.map_or("this", SyntaxNode::text), right.text()),
         [left, right] => (left.text(), right.text()),
         _ => return,
     };
@@ -59,7 +59,11 @@ pub fn compare_by_identity(mutator: &mut Mutator, method: MethodRef, node: Node)
 }
 
 /// EOC: turns `a == b` or `a != b` into a call of `equals`, if both operands are objects.
-pub fn compare_by_equality<'h>(mutator: &mut Mutator, method: MethodRef<'h>, comparison: Node<'h>) {
+pub fn compare_by_equality<'h>(
+    mutator: &mut Mutator,
+    method: MethodRef<'h>,
+    comparison: SyntaxNode<'h>,
+) {
     let [left, symbol, right] = comparison.parts()[..] else { return };
     let not = match symbol.kind() {
         "==" => "",
@@ -76,7 +80,7 @@ pub fn compare_by_equality<'h>(mutator: &mut Mutator, method: MethodRef<'h>, com
 }
 
 /// Whether an operand is known to be an object that may equal another object.
-fn may_equal_another<'h>(method: MethodRef<'h>, operand: Node<'h>) -> bool {
+fn may_equal_another<'h>(method: MethodRef<'h>, operand: SyntaxNode<'h>) -> bool {
     let Some(variable) = method.variable(operand) else { return operand.is("this") };
     match method.class_of(variable) {
         Some(class) => !class.node().is("enum_declaration"),

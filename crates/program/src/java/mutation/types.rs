@@ -12,11 +12,11 @@ use crate::mutants::calls::differ_in_parameters;
 use crate::mutants::creation::{spell_class, type_arguments};
 use crate::mutants::{MAX_ALTERNATIVES, Mutator};
 use crate::names::last_name;
-use crate::tree::Node;
+use crate::tree::SyntaxNode;
 
 /// Another type for a variable.
 struct Retyping<'h> {
-    old_type: Node<'h>,
+    old_type: SyntaxNode<'h>,
     new_type: String,
     /// Whether the code in the variable's scope cannot tell the two types apart.
     is_idle: bool,
@@ -63,7 +63,7 @@ fn retypings<'h>(
     index: &ExtentIndex,
     method: MethodRef<'h>,
     variable: VariableRef<'h>,
-    scope: Node,
+    scope: SyntaxNode,
 ) -> Vec<Retyping<'h>> {
     let Some(declared) = variable.explicit_type().and_then(|written| method.class_named(written))
     else {
@@ -95,8 +95,8 @@ fn hides_any_field(class: ClassRef) -> bool {
 }
 
 /// Whether the declared type of a variable could decide which method some call in `scope` means.
-fn decides_a_call(index: &ExtentIndex, scope: Node, variable: &str) -> bool {
-    let is_variable = |expression: &Node| last_name(expression.text()) == variable;
+fn decides_a_call(index: &ExtentIndex, scope: SyntaxNode, variable: &str) -> bool {
+    let is_variable = |expression: &SyntaxNode| last_name(expression.text()) == variable;
     scope.descendants().into_iter().any(|node| {
         let Some(call) = Java.invocation(node) else {
             // Any constructor may be overloaded.
@@ -118,8 +118,8 @@ fn decides_a_call(index: &ExtentIndex, scope: Node, variable: &str) -> bool {
 pub fn assign_another_variable<'h>(
     mutator: &mut Mutator,
     method: MethodRef<'h>,
-    target: Node<'h>,
-    value: Node<'h>,
+    target: SyntaxNode<'h>,
+    value: SyntaxNode<'h>,
 ) {
     let Some(class) = method.class else { return };
     let Some(old_type) = method.variable(value).and_then(VariableRef::type_text) else { return };
