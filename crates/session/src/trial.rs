@@ -9,7 +9,7 @@ use std::time::Duration;
 use pertinent_binding::Access;
 use pertinent_binding::protocol::SourceFile;
 use pertinent_drive::{Checker, Compiler, Containment, Driver, Exit, Replica};
-use pertinent_languages::find_toolchain;
+use pertinent_languages::{find_toolchain, prepare_test_command};
 use pertinent_oracle::Ending;
 use pertinent_semantics::Test;
 use pertinent_spec::Spec;
@@ -120,7 +120,10 @@ impl<'a> TrialTests<'a> {
             TrialTests::Commands { commands, compiler, containment } => {
                 let mut replica = None;
                 if commands.build.is_some() || commands.test.is_some() {
-                    replica = Some(Replica::new(containment, &source.roots).map_err(no_replica)?);
+                    replica = Some(
+                        Replica::new(containment, &source.roots, prepare_test_command)
+                            .map_err(no_replica)?,
+                    );
                 }
                 let checker = compiler.as_ref().map(|compiler| compiler.checker(containment));
                 Ok(Trial::Commands(Box::new(CommandTrial {
