@@ -9,15 +9,19 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 
 /**
- * The explored class, the types that it needs, and the operations of them all, each at a fixed
- * position.
+ * The explored class, the types that its parameters need, and the operations of them all.
+ *
+ * <p>Types and operations are known by their positions, which are the same in every process. The
+ * explored class has position 0. A <em>creation</em> is an operation that gives a new object of its
+ * owner: a constructor, or a static method or field.
  */
 final class Catalog {
-    /** How far from the class a type may be and still have creations. */
+    // Each type brings the types of its own parameters, and takes calls away from the explored
+    // class. These bound how far from that class a type may be, and how many there are.
     private static final int DEEPEST = 3;
-
     private static final int MOST_TYPES = 40;
     private static final int MOST_IMPLEMENTATIONS = 6;
 
@@ -25,20 +29,27 @@ final class Catalog {
     final List<Entry> types = new ArrayList<>();
     final List<Operation> operations = new ArrayList<>();
 
+    /** Each operation as the answer to {@code survey} has it. */
     private final List<Object> described = new ArrayList<>();
+
     private final Scope scope;
     private final Spelling spelling;
     private final Members members;
     private final Constants constants;
     private final Kinds kinds = new Kinds(this);
     private final Map<Class<?>, Integer> positions = new HashMap<>();
-    private List<Class<?>> own;
 
-    /** Of the type whose operations are being listed. */
+    /** Null until they are needed, since finding them loads them all. */
+    private List<Class<?>> projectClasses;
+
+    /** That of the type whose operations are being listed. */
     private int depth;
 
     /**
-     * A type is made by its creations if it {@code isMade}. Otherwise it has only its constants.
+     * A type.
+     *
+     * @param isMade whether it has operations. Otherwise it has only its constants
+     * @param depth how many parameters lead to it from the explored class
      */
     record Entry(Class<?> type, List<Constants.Constant> constants, boolean isMade, int depth) {}
 
@@ -52,215 +63,235 @@ final class Catalog {
             throw new SetUpError(
                     "`" + subject.getName() + "` is hidden, so no other code can call it");
         }
-        add(new Entry(subject, List.of(), true, 0));
+
+        addType(new Entry(subject, List.of(), true, 0));
         // The list grows as parameters are described.
-        for (int at = 0; at < types.size(); at++) {
-            depth = types.get(at).depth();
-            for (Operation operation :
-                    types.get(at).isMade()
-                            ? operationsOf(types.get(at).type())
-                            : List.<Operation>of()) {
-                add(operation);
+        for (int position = 0; position < types.size(); position++) {
+            Entry entry = types.get(position);
+            depth = entry.depth();
+            if (entry.isMade()) {
+                addOperationsOf(entry.type());
             }
         }
     }
 
-    private int add(Entry entry) {
+    private int addType(Entry entry) {
+        int position = types.size();
         if (entry.isMade() || entry.type().isEnum()) {
-            positions.put(entry.type(), types.size());
+            positions.put(entry.type(), position);
         }
         types.add(entry);
-        return types.size() - 1;
+        return position;
     }
 
-    private List<Operation> operationsOf(Class<?> type) throws IOException {
-        List<Operation> all = new ArrayList<>(members.creations(type, type));
-        if (type != subject) {
-            // Nothing is to be learnt from the methods of the JDK's values.
-            all.addAll(Library.has(type) ? List.of() : members.others(type));
-            all.removeIf(
-                    each ->
-                            "static".equals(each.role)
-                                    || each.member instanceof Method method
-                                            && Protocols.isOfObject(method));
-            return all;
+    private void addOperationsOf(Class<?> type) throws IOException {
+        List<Operation> found = type == subject ? operationsOfSubject() : operationsOfNeeded(type);
+        for (Operation operation : found) {
+            add(operation);
         }
-        for (Class<?> each : implementations(type)) {
-            all.addAll(members.creations(each, type));
+    }
+
+    private List<Operation> operationsOfNeeded(Class<?> type) {
+        List<Operation> found = new ArrayList<>(members.creations(type, type));
+        // Nothing is to be learnt from the methods of the JDK's values.
+        if (!Library.has(type)) {
+            found.addAll(members.others(type));
         }
-        for (Operation each : List.copyOf(all)) {
-            if (Protocols.isCopyConstructor(each)) {
-                Operation copy = new Operation("method", type, each.member);
-                copy.parameters.clear();
-                copy.protocol = "copy";
-                all.set(all.indexOf(each), copy);
-            }
+        found.removeIf(operation -> "static".equals(operation.role));
+        found.removeIf(
+                operation ->
+                        operation.member instanceof Method method && Protocols.isOfObject(method));
+        return found;
+    }
+
+    private List<Operation> operationsOfSubject() throws IOException {
+        List<Operation> found = new ArrayList<>(members.creations(subject, subject));
+        for (Class<?> implementation : implementations(subject)) {
+            found.addAll(members.creations(implementation, subject));
         }
+        found.replaceAll(
+                creation -> Protocols.isCopyConstructor(creation) ? asCopy(creation) : creation);
+
         // A shared object that can change would carry one sequence's calls into the next.
-        for (Field field : isFrozen(type) ? constants.fields(type) : List.<Field>of()) {
-            all.add(new Operation("create", type, field));
-        }
-        for (Operation each : members.others(type)) {
-            if (!Protocols.isByIdentity(each)) {
-                each.protocol = Protocols.of(each);
-                addBuilder(each);
-                all.add(each);
+        if (isImmutable(subject)) {
+            for (Field field : constants.fields(subject)) {
+                found.add(new Operation("create", subject, field));
             }
         }
-        return all;
+
+        for (Operation operation : members.others(subject)) {
+            if (Protocols.isByIdentity(operation)) {
+                continue;
+            }
+            operation.protocol = Protocols.of(operation);
+            // A builder that a static method gives is listed, so that its methods are called.
+            if (!operation.hasReceiver() && isBuilder(operation.result.raw())) {
+                listedPosition(operation.result.raw());
+            }
+            found.add(operation);
+        }
+        return found;
     }
 
-    private static boolean isFrozen(Class<?> type) {
+    /** A copy constructor as a method of the object that it copies. */
+    private Operation asCopy(Operation constructor) {
+        Operation copy = new Operation("method", subject, constructor.member);
+        copy.parameters.clear();
+        copy.protocol = "copy";
+        return copy;
+    }
+
+    private static boolean isImmutable(Class<?> type) {
         return type.isEnum()
                 || Accessors.lineage(type).stream()
-                        .flatMap(each -> Arrays.stream(each.getDeclaredFields()))
-                        .filter(each -> !Modifier.isStatic(each.getModifiers()))
-                        .allMatch(
-                                each ->
-                                        Modifier.isFinal(each.getModifiers())
-                                                && (each.getType().isPrimitive()
-                                                        || each.getType() == String.class));
+                        .flatMap(ancestor -> Arrays.stream(ancestor.getDeclaredFields()))
+                        .noneMatch(Catalog::isMutableState);
     }
 
-    /**
-     * Lists the builder of the class that a static method gives, so that the builder's methods are
-     * called.
-     */
-    private void addBuilder(Operation operation) {
-        if (!operation.hasReceiver() && isBuilder(operation.result.raw())) {
-            position(operation.result.raw());
-        }
+    private static boolean isMutableState(Field field) {
+        int modifiers = field.getModifiers();
+        boolean holdsPlainValue = field.getType().isPrimitive() || field.getType() == String.class;
+        return !Modifier.isStatic(modifiers) && !(Modifier.isFinal(modifiers) && holdsPlainValue);
     }
 
+    /** Does some method of its objects give an object of the explored class? */
     private boolean isBuilder(Class<?> type) {
         return !Library.has(type)
                 && Arrays.stream(type.getMethods())
-                        .anyMatch(
-                                each ->
-                                        each.getReturnType() == subject
-                                                && !Modifier.isStatic(each.getModifiers()));
+                        .filter(method -> !Modifier.isStatic(method.getModifiers()))
+                        .anyMatch(method -> method.getReturnType() == subject);
     }
 
     /**
-     * Lists an operation, unless one of its arguments could only be null and it is not needed to
-     * get an object.
+     * Lists an operation. If one of its arguments could only be null, it is left out, unless it
+     * creates an object of the explored class.
      */
     void add(Operation operation) {
+        boolean isCreation = "create".equals(operation.role);
+        // An order compares objects of the explored class, but `equals` takes anything.
+        boolean takesSubject = operation.protocol != null && !"equals".equals(operation.protocol);
+
         List<Object> parameters = new ArrayList<>();
         for (JavaType type : operation.parameters) {
-            Object kind =
-                    operation.protocol == null || "equals".equals(operation.protocol)
-                            ? kinds.ofParameter(type)
-                            : Kinds.object(0);
-            if (kind == null && !("create".equals(operation.role) && operation.owner == subject)) {
+            Object kind = takesSubject ? Kinds.object(0) : kinds.ofParameter(type);
+            if (kind == null && !(isCreation && operation.owner == subject)) {
                 return;
             }
-            parameters.add(
-                    Json.object(
-                            "name",
-                            operation.parameterName(parameters.size()),
-                            "type",
-                            kind == null ? Kinds.NULL : kind,
-                            "optional",
-                            false,
-                            "named",
-                            false));
+            String name = operation.parameterName(parameters.size());
+            parameters.add(Json.object("name", name, "type", kind == null ? Kinds.NULL : kind));
+            // Naming a class now gets it an import.
             spelling.name(type.raw());
         }
-        spelling.name(spelling.nearest(operation.member.getDeclaringClass()));
+        spelling.name(spelling.nearestNamed(operation.member.getDeclaringClass()));
+
+        Integer owner = positions.get(operation.owner);
+        Object result = isCreation ? Kinds.object(owner) : kinds.ofResult(operation.result);
         operations.add(operation);
         described.add(
                 Json.object(
-                        "name", operation.name(),
-                        "owner", positions.get(operation.owner),
-                        "role", operation.role,
-                        "signature", operation.signature(subject),
-                        "parameters", parameters,
+                        "name",
+                        operation.name(),
+                        "owner",
+                        owner,
+                        "role",
+                        operation.role,
+                        "signature",
+                        operation.signature(subject),
+                        "parameters",
+                        parameters,
                         "result",
-                                "create".equals(operation.role)
-                                        ? Kinds.object(positions.get(operation.owner))
-                                        : kinds.ofResult(operation.result),
-                        "call", operation.call(spelling),
-                        "observer", Protocols.isObserver(operation),
-                        "protocol", operation.protocol));
+                        result,
+                        "call",
+                        operation.callInBinding(spelling),
+                        "observer",
+                        Protocols.isObserver(operation),
+                        "protocol",
+                        operation.protocol));
     }
 
+    /** The keys {@code types} and {@code operations} of the answer to {@code survey}. */
     Map<String, Object> describe() {
         List<Object> listed = new ArrayList<>();
         for (Entry entry : types) {
-            List<String> sources =
-                    entry.constants().stream().map(Constants.Constant::source).toList();
-            listed.add(Json.object("name", spelling.name(entry.type()), "constants", sources));
+            String name = spelling.name(entry.type());
+            listed.add(Json.object("name", name, "constants", sourcesOf(entry.constants())));
         }
         return Json.object("types", listed, "operations", described);
+    }
+
+    private static List<String> sourcesOf(List<Constants.Constant> constants) {
+        return constants.stream().map(Constants.Constant::source).toList();
     }
 
     /**
      * The positions of the types whose objects can be passed as this one. They are added if they
      * are new.
      */
-    List<Integer> sources(JavaType type) {
-        List<Integer> all = new ArrayList<>();
-        if (!spelling.canName(type.raw())) {
-            return all;
+    List<Integer> providersOf(JavaType type) {
+        Class<?> raw = type.raw();
+        if (raw == subject) {
+            return List.of(0);
+        } else if (!spelling.canName(raw)) {
+            return List.of();
         }
-        List<Constants.Constant> functions =
-                type.raw() == subject ? List.of() : constants.functions(type);
+
+        List<Integer> providers = new ArrayList<>();
+        List<Constants.Constant> functions = constants.functions(type);
         if (!functions.isEmpty()) {
-            all.add(functionsAt(type.raw(), functions));
+            providers.add(positionOfFunctions(raw, functions));
         }
-        all.add(position(type.raw()));
-        for (Class<?> each :
-                type.raw() == subject ? List.<Class<?>>of() : implementations(type.raw())) {
-            all.add(position(each));
+        providers.add(listedPosition(raw));
+        for (Class<?> implementation : implementations(raw)) {
+            providers.add(listedPosition(implementation));
         }
-        all.removeIf(each -> each == null);
-        return all;
+        providers.removeIf(Objects::isNull);
+        return providers;
     }
 
-    /** One interface has different functions for different type arguments. */
-    private int functionsAt(Class<?> type, List<Constants.Constant> functions) {
-        List<String> sources = functions.stream().map(Constants.Constant::source).toList();
-        for (int at = 0; at < types.size(); at++) {
-            if (types.get(at).constants().stream()
-                    .map(Constants.Constant::source)
-                    .toList()
-                    .equals(sources)) {
-                return at;
+    /**
+     * One interface has different functions for different type arguments, and an entry for each.
+     */
+    private int positionOfFunctions(Class<?> type, List<Constants.Constant> functions) {
+        List<String> sources = sourcesOf(functions);
+        for (int position = 0; position < types.size(); position++) {
+            if (sourcesOf(types.get(position).constants()).equals(sources)) {
+                return position;
             }
         }
-        return add(new Entry(type, functions, false, depth + 1));
+        return addType(new Entry(type, functions, false, depth + 1));
     }
 
-    /** Null if there is no way to get an object of it. */
-    private Integer position(Class<?> type) {
-        if (positions.containsKey(type) || !spelling.canName(type) || !Library.isHarmless(type)) {
+    /** Lists a type if it is new. Null if there is no way to get an object of it, or no room. */
+    private Integer listedPosition(Class<?> type) {
+        if (positions.containsKey(type)) {
             return positions.get(type);
+        } else if (!spelling.canName(type) || !Library.isHarmless(type)) {
+            return null;
+        } else if (type.isEnum()) {
+            return addType(new Entry(type, constants.members(type), false, depth + 1));
+        } else if (depth >= DEEPEST || types.size() >= MOST_TYPES || !canMake(type)) {
+            return null;
         }
-        if (type.isEnum()) {
-            return add(new Entry(type, constants.members(type), false, depth + 1));
-        }
+        List<Constants.Constant> values = Library.has(type) ? constants.members(type) : List.of();
+        return addType(new Entry(type, values, true, depth + 1));
+    }
+
+    private boolean canMake(Class<?> type) {
         try {
-            if (depth >= DEEPEST
-                    || types.size() >= MOST_TYPES
-                    || members.creations(type, type).isEmpty() && !isBuilder(type)) {
-                return null;
+            if (members.creations(type, type).isEmpty() && !isBuilder(type)) {
+                return false;
             }
+            // Its other members will be listed too, which must not fail then.
             members.others(type);
+            return true;
         } catch (LinkageError | TypeNotPresentException missing) {
             // It needs a library that is not on the path, which the explored class may well do
             // without.
-            return null;
+            return false;
         }
-        return add(
-                new Entry(
-                        type,
-                        Library.has(type) ? constants.members(type) : List.of(),
-                        true,
-                        depth + 1));
     }
 
-    /** Null if it is not listed. */
+    /** The position of a class, or null if it is not listed. */
     Integer known(Class<?> type) {
         return positions.get(type);
     }
@@ -278,23 +309,32 @@ final class Catalog {
         return null;
     }
 
-    /**
-     * For an abstract type, the classes that implement it: the project's own, or for one of the
-     * JDK's, the JDK's.
-     */
+    /** For an abstract type, some classes that implement it. */
     private List<Class<?>> implementations(Class<?> type) {
-        if (!Modifier.isAbstract(type.getModifiers()) || type.isEnum()) {
+        if (!isAbstract(type)) {
             return List.of();
-        } else if (own == null && !Library.has(type)) {
-            own = ClassPath.ownClasses(scope);
         }
-        List<Class<?>> permitted = type.isSealed() ? List.of(type.getPermittedSubclasses()) : own;
-        return (Library.has(type) ? Library.IMPLEMENTATIONS : permitted)
-                .stream()
-                        .filter(each -> type.isAssignableFrom(each) && each != type)
-                        .filter(each -> spelling.canName(each) && Library.isHarmless(each))
-                        .filter(each -> !Modifier.isAbstract(each.getModifiers()) || each.isEnum())
-                        .limit(MOST_IMPLEMENTATIONS)
-                        .toList();
+        return candidatesFor(type).stream()
+                .filter(candidate -> type.isAssignableFrom(candidate) && candidate != type)
+                .filter(candidate -> spelling.canName(candidate) && Library.isHarmless(candidate))
+                .filter(candidate -> !isAbstract(candidate))
+                .limit(MOST_IMPLEMENTATIONS)
+                .toList();
+    }
+
+    /** An enumeration whose members have bodies is abstract only in name. */
+    private static boolean isAbstract(Class<?> type) {
+        return Modifier.isAbstract(type.getModifiers()) && !type.isEnum();
+    }
+
+    /** A type of the JDK's is implemented by the JDK's classes, and any other by the project's. */
+    private List<Class<?>> candidatesFor(Class<?> type) {
+        if (Library.has(type)) {
+            return Library.IMPLEMENTATIONS;
+        }
+        if (projectClasses == null) {
+            projectClasses = ClassPath.ownClasses(scope);
+        }
+        return type.isSealed() ? List.of(type.getPermittedSubclasses()) : projectClasses;
     }
 }

@@ -7,11 +7,11 @@ import java.util.HashSet;
 import java.util.Set;
 
 /**
- * The objects of other classes that were built to be arguments. No code of theirs is run, even to
- * show them.
+ * The objects of other classes that were built to be arguments. One may be a client of a database,
+ * so the driver runs none of its code, even to show it.
  *
  * <p>They outlast their sequence, since the class may keep one and hand it back in a later
- * sequence.
+ * sequence. They are held weakly, so that the others can be collected.
  */
 final class Collaborators {
     private final Set<Identity> known = new HashSet<>();
@@ -33,10 +33,13 @@ final class Collaborators {
 
         @Override
         public boolean equals(Object other) {
-            return this == other
-                    || other instanceof Identity identity
-                            && !refersTo(null)
-                            && refersTo(identity.get());
+            if (this == other) {
+                return true;
+            }
+            // Two references whose objects are gone both refer to null, and are not equal.
+            return other instanceof Identity identity
+                    && !refersTo(null)
+                    && refersTo(identity.get());
         }
     }
 

@@ -29,10 +29,19 @@ import java.util.regex.Pattern;
  *
  * <p>The program's objects are read field by field. The JDK's are closed, and opening them would
  * let the program do what it cannot do in a test. So they are read through their own methods, which
- * also hides their spare capacity.
+ * also hides their spare capacity. An object with a part that cannot be read at all is
+ * <em>hidden</em>, and has no digest.
  */
 final class Digest {
+    /** An object with more is large, and is not explored further, since each call reads it all. */
     private static final int MOST_PARTS = 2000;
+
+    private static final int CHARACTERS_PER_PART = 16;
+
+    // These mark the structure, so that different objects do not give the same run of numbers.
+    private static final int END_OF_TEXT = -1;
+    private static final int NOTHING = -2;
+    private static final int END_OF_ITEMS = -3;
 
     /** Fields that change when nothing that a caller can see does. */
     private static final Pattern BOOKKEEPING =
@@ -40,9 +49,13 @@ final class Digest {
                     "(?i)_?(cached)?hash(code)?(cache)?|.*mod(ification)?_?count|modifications");
 
     private static final Map<Class<?>, List<Field>> FIELDS = new HashMap<>();
-    private static final long PRIME = 0x9E3779B97F4A7C15L;
 
+    /** The multiplier of Fibonacci hashing, which spreads each bit over the higher ones. */
+    private static final long MULTIPLIER = 0x9E3779B97F4A7C15L;
+
+    /** Each object by when it was met, so that sharing and cycles show. */
     private final Map<Object, Integer> seen = new IdentityHashMap<>();
+
     private final Collaborators collaborators;
     private long sum;
     private int parts;
@@ -53,8 +66,8 @@ final class Digest {
         this.collaborators = collaborators;
     }
 
-    /** The state of the protocol. */
-    static Object of(Object value, boolean isHeavy, Collaborators collaborators) {
+    /** An item of {@code states} in the answer to {@code play}. A heavy object counts as large. */
+    static Object stateOf(Object value, boolean isHeavy, Collaborators collaborators) {
         Digest digest = new Digest(collaborators);
         try {
             digest.walk(value);
@@ -65,6 +78,7 @@ final class Digest {
             // A view of a collection that has changed since, for one, cannot be iterated.
             digest.isHidden = true;
         }
+
         boolean isLarge = isHeavy || digest.parts > MOST_PARTS;
         String text = digest.isHidden || isLarge ? null : Long.toHexString(digest.sum);
         return Json.object("digest", text, "nan", digest.hasNan, "large", isLarge);
@@ -79,124 +93,153 @@ final class Digest {
                 || value instanceof BitSet bits && bits.length() > MOST_PARTS * Long.SIZE;
     }
 
-    /** The instance fields of a class and its ancestors, up to the JDK's. */
+    /** The fields that hold the state of a class and its ancestors, up to the JDK's. */
     static List<Field> fieldsOf(Class<?> type) {
-        return FIELDS.computeIfAbsent(
-                type,
-                key -> {
-                    List<Field> fields = new ArrayList<>();
-                    for (Class<?> each = key; !Library.has(each); each = each.getSuperclass()) {
-                        for (Field field : each.getDeclaredFields()) {
-                            boolean isBookkeeping =
-                                    !Modifier.isFinal(field.getModifiers())
-                                            && Numbers.isInteger(field.getType())
-                                            && BOOKKEEPING.matcher(field.getName()).matches();
-                            if (!Modifier.isStatic(field.getModifiers())
-                                    && !isBookkeeping
-                                    && field.trySetAccessible()) {
-                                fields.add(field);
-                            }
-                        }
-                    }
-                    return fields;
-                });
+        return FIELDS.computeIfAbsent(type, Digest::findFields);
+    }
+
+    private static List<Field> findFields(Class<?> type) {
+        List<Field> fields = new ArrayList<>();
+        for (Class<?> base = type; !Library.has(base); base = base.getSuperclass()) {
+            for (Field field : base.getDeclaredFields()) {
+                boolean isStatic = Modifier.isStatic(field.getModifiers());
+                if (!isStatic && !isBookkeeping(field) && field.trySetAccessible()) {
+                    fields.add(field);
+                }
+            }
+        }
+        return fields;
+    }
+
+    private static boolean isBookkeeping(Field field) {
+        return !Modifier.isFinal(field.getModifiers())
+                && Numbers.isInteger(field.getType())
+                && BOOKKEEPING.matcher(field.getName()).matches();
     }
 
     private void add(CharSequence text) {
-        parts += text.length() / Long.SIZE / 2;
-        for (int at = 0; at < text.length() && parts <= MOST_PARTS; at++) {
-            add(text.charAt(at));
+        parts += text.length() / CHARACTERS_PER_PART;
+        for (int index = 0; index < text.length() && parts <= MOST_PARTS; index++) {
+            add(text.charAt(index));
         }
-        add(-1);
+        add(END_OF_TEXT);
     }
 
-    private void add(long part) {
-        sum = Long.rotateLeft((sum ^ part) * PRIME, 29) + 1;
+    private void add(long number) {
+        sum = Long.rotateLeft((sum ^ number) * MULTIPLIER, 29) + 1;
+    }
+
+    private static boolean isNan(Object value) {
+        return value instanceof Double wide && wide.isNaN()
+                || value instanceof Float narrow && narrow.isNaN();
+    }
+
+    /** Does its {@code toString} show all that it holds, and run none of the program's code? */
+    private static boolean isKnownByText(Object value) {
+        Class<?> type = value.getClass();
+        if (JavaType.unboxed(type).isPrimitive() || value instanceof Class) {
+            return true;
+        }
+        return Library.has(type) && (value instanceof Number || Library.isValue(type));
     }
 
     private void walk(Object value) throws IllegalAccessException {
         parts += isHuge(value) ? MOST_PARTS : 1;
         if (value == null || parts > MOST_PARTS) {
-            add(-2);
+            add(NOTHING);
             return;
         }
+
         Class<?> type = value.getClass();
         // The name of a lambda's class has an address in it.
         add(type.isHidden() || Proxy.isProxyClass(type) ? 0 : type.getName().hashCode());
-        hasNan |=
-                value instanceof Double wide && wide.isNaN()
-                        || value instanceof Float narrow && narrow.isNaN();
+        hasNan |= isNan(value);
+
         if (value instanceof Enum<?> member) {
             add(member.ordinal());
         } else if (value instanceof CharSequence text && Library.has(type)) {
             add(text);
-        } else if (JavaType.unboxed(type).isPrimitive()
-                || value instanceof Class
-                || Library.has(type) && (value instanceof Number || Library.isValue(type))) {
+        } else if (isKnownByText(value)) {
             add(value.toString());
         } else if (Proxy.isProxyClass(type)
                 && Proxy.getInvocationHandler(value) instanceof Constants.Lambda lambda) {
             add(lambda.source());
-        } else if (seen.putIfAbsent(value, seen.size()) != null) {
+        } else if (seen.containsKey(value)) {
             add(seen.get(value));
-        } else if (type.isArray()) {
-            int length = Array.getLength(value);
-            add(length);
-            for (int at = 0; at < length && parts <= MOST_PARTS; at++) {
-                walk(Array.get(value, at));
-            }
         } else {
-            for (Field field : fieldsOf(type)) {
-                walk(field.get(value));
-            }
-            // The JDK's part is read through methods, which a collaborator may override.
-            if (!collaborators.contains(value)) {
-                inherited(value);
-            }
+            seen.put(value, seen.size());
+            walkInside(value);
         }
     }
 
-    /** What an object holds in the part of it that is the JDK's. */
-    private void inherited(Object value) throws IllegalAccessException {
+    private void walkInside(Object value) throws IllegalAccessException {
+        if (value.getClass().isArray()) {
+            int length = Array.getLength(value);
+            add(length);
+            for (int index = 0; index < length && parts <= MOST_PARTS; index++) {
+                walk(Array.get(value, index));
+            }
+            return;
+        }
+
+        for (Field field : fieldsOf(value.getClass())) {
+            walk(field.get(value));
+        }
+        // The JDK's part is read through methods, which a collaborator may override.
+        if (!collaborators.contains(value)) {
+            walkInherited(value);
+        }
+    }
+
+    /** Adds what an object holds in the part of it that is the JDK's. */
+    private void walkInherited(Object value) throws IllegalAccessException {
         Class<?> base = value.getClass();
         while (!Library.has(base)) {
             base = base.getSuperclass();
         }
-        if (Modifier.isAbstract(base.getModifiers()) && base != value.getClass()
-                || base == Object.class) {
+        // An abstract class such as `AbstractList` leaves the state to its subclass.
+        boolean isSkeleton = Modifier.isAbstract(base.getModifiers()) && base != value.getClass();
+        if (isSkeleton || base == Object.class) {
             return;
         }
+
         Collection<?> contents = contents(value);
         if (contents == null) {
-            isHidden |=
-                    Accessors.lineage(base).stream()
-                            .flatMap(each -> Arrays.stream(each.getDeclaredFields()))
-                            .anyMatch(each -> !Modifier.isStatic(each.getModifiers()));
+            isHidden |= hasInstanceFields(base);
             return;
         }
-        walk(order(value));
+
+        walk(comparatorOf(value));
         for (var items = contents.iterator(); parts <= MOST_PARTS && items.hasNext(); ) {
             Object item = items.next();
             if (value instanceof Map) {
-                walk(((Map.Entry<?, ?>) item).getKey());
-                walk(((Map.Entry<?, ?>) item).getValue());
+                Map.Entry<?, ?> entry = (Map.Entry<?, ?>) item;
+                walk(entry.getKey());
+                walk(entry.getValue());
             } else {
                 walk(item);
             }
         }
-        add(-3);
+        add(END_OF_ITEMS);
     }
 
-    private static Object order(Object value) {
+    private static boolean hasInstanceFields(Class<?> type) {
+        return Accessors.lineage(type).stream()
+                .flatMap(ancestor -> Arrays.stream(ancestor.getDeclaredFields()))
+                .anyMatch(field -> !Modifier.isStatic(field.getModifiers()));
+    }
+
+    /** Null for a container that has none. */
+    private static Object comparatorOf(Object value) {
         if (value instanceof SortedMap<?, ?> map) {
             return map.comparator();
+        } else if (value instanceof SortedSet<?> set) {
+            return set.comparator();
         }
-        return value instanceof SortedSet<?> set
-                ? set.comparator()
-                : value instanceof PriorityQueue<?> queue ? queue.comparator() : null;
+        return value instanceof PriorityQueue<?> queue ? queue.comparator() : null;
     }
 
-    /** Null if they cannot be seen. */
+    /** What one of the JDK's objects holds, or null if that cannot be seen. */
     private static Collection<?> contents(Object value) {
         if (value instanceof Map<?, ?> map) {
             return map.entrySet();

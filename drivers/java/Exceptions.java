@@ -10,10 +10,22 @@ import java.util.Map;
 
 /**
  * Reports an exception: which of the binding's names it has, where it came from, and whose mistake
- * it is.
+ * it is. It also makes any value into text that is short and the same in every run.
  */
 final class Exceptions {
+    /** A message or a value is cut off after about three lines of a report. */
     private static final int LONGEST_TEXT = 300;
+
+    /** The JDK's usual refusals, which a misspelt name may have meant. */
+    private static final List<String> USUAL =
+            List.of(
+                    "IllegalArgumentException",
+                    "IllegalStateException",
+                    "IndexOutOfBoundsException",
+                    "NoSuchElementException",
+                    "UnsupportedOperationException");
+
+    private static final String DRIVER_PACKAGE = Exceptions.class.getPackageName();
 
     /** The class that is compiled from the binding, as {@link Cache#name} names it. */
     private static final String BINDING = "(.*\\.)?Binding\\p{XDigit}{6,}(\\$.*)?";
@@ -21,52 +33,52 @@ final class Exceptions {
     /** What a stub could not do during the call in hand, or null. */
     volatile String lack;
 
+    /** The class of each name that the binding has. */
     private final Map<String, Class<?>> classes = new LinkedHashMap<>();
 
     /** Each name comes with the full name of its class. */
     Exceptions(List<String> names, List<String> fullNames, Scope scope) {
-        for (int at = 0; at < names.size(); at++) {
-            classes.put(names.get(at), scope.type(fullNames.get(at)));
+        for (int index = 0; index < names.size(); index++) {
+            classes.put(names.get(index), scope.type(fullNames.get(index)));
         }
     }
 
     /** The class that a name of the binding's stands for. Its package may be left out. */
     static Class<?> find(String name, Scope scope) {
         Class<?> found = scope.find(name);
-        List<String> known =
-                new ArrayList<>(
-                        List.of(
-                                "IllegalArgumentException",
-                                "IllegalStateException",
-                                "IndexOutOfBoundsException",
-                                "NoSuchElementException",
-                                "UnsupportedOperationException"));
-        for (String other : found == null ? ClassPath.classes() : List.<String>of()) {
-            if (found == null && ("." + other).endsWith("." + name)) {
-                found = scope.find(other);
+        List<String> known = new ArrayList<>(USUAL);
+        if (found == null) {
+            for (String fullName : ClassPath.classes()) {
+                if (found == null && ("." + fullName).endsWith("." + name)) {
+                    found = scope.find(fullName);
+                }
+                known.add(withoutPackage(fullName));
             }
-            known.add(other.substring(other.lastIndexOf('.') + 1));
         }
+
         if (found == null || !Throwable.class.isAssignableFrom(found)) {
-            throw new SetUpError(
-                    "the program has no exception `" + name + "`",
-                    found == null ? known : List.of());
+            // The name of a class that is no exception is not misspelt.
+            List<String> hints = found == null ? known : List.of();
+            throw new SetUpError("the program has no exception `" + name + "`", hints);
         }
         return found;
     }
 
+    private static String withoutPackage(String className) {
+        return className.substring(className.lastIndexOf('.') + 1);
+    }
+
+    /** A value as short text for people. */
     static String shown(Object value) {
-        String text;
+        String bracketed;
         try {
-            text =
-                    Arrays.deepToString(
-                            new Object[] {
-                                value instanceof CharSequence ? "\"" + value + "\"" : value
-                            });
+            Object quoted = value instanceof CharSequence ? "\"" + value + "\"" : value;
+            // As the item of an array, an array of any type shows its own items.
+            bracketed = Arrays.deepToString(new Object[] {quoted});
         } catch (RuntimeException | StackOverflowError error) {
             return "<" + value.getClass().getName() + ">";
         }
-        return clipped(text.substring(1, text.length() - 1));
+        return clipped(bracketed.substring(1, bracketed.length() - 1));
     }
 
     private static String clipped(String text) {
@@ -75,67 +87,25 @@ final class Exceptions {
         return wellFormed(steady(start));
     }
 
-    /** Without the hash codes and the numbers of lambdas that would make two runs differ. */
+    /** A text without the hash codes and the numbers of lambdas that would make two runs differ. */
     static String steady(String text) {
-        return text.indexOf('@') < 0
-                ? text
-                : text.replaceAll("[\\w.$]*\\$\\$Lambda[$\\d]*/0x\\p{XDigit}+", "Lambda")
-                        .replaceAll("(?<=[\\w;])@[0-9a-f]{5,8}\\b", "");
+        if (text.indexOf('@') < 0) {
+            return text;
+        }
+        return text.replaceAll("[\\w.$]*\\$\\$Lambda[$\\d]*/0x\\p{XDigit}+", "Lambda")
+                .replaceAll("(?<=[\\w;])@[0-9a-f]{5,8}\\b", "");
     }
 
-    /** Half a surrogate pair is no text. */
+    /** A text with any half of a surrogate pair replaced, since that cannot cross. */
     static String wellFormed(String text) {
         return new String(text.getBytes(StandardCharsets.UTF_8), StandardCharsets.UTF_8);
     }
 
-    /** What exploring is told, which has no binding to name exceptions. */
-    static Map<String, Object> classified(Throwable error) {
-        List<String> bases = new ArrayList<>();
-        for (Class<?> base = error.getClass().getSuperclass();
-                base != Object.class;
-                base = base.getSuperclass()) {
-            bases.add(base.getSimpleName());
-        }
-        bases.removeAll(List.of("Throwable", "Exception", "RuntimeException", "Error"));
-        return Json.object(
-                "type",
-                name(error),
-                "message",
-                message(error),
-                "place",
-                place(error),
-                "bases",
-                bases,
-                "kind",
-                kind(error));
-    }
-
-    private static String kind(Throwable error) {
-        if (error instanceof NullPointerException) {
-            // Only the runtime words it so. One that a check throws has the program's message, or
-            // none.
-            boolean isDereference =
-                    String.valueOf(error.getMessage())
-                            .matches(
-                                    "(?s)Cannot (invoke \"|(read|assign) field \"|(load from|store to) \\S+ array"
-                                            + "|read the array length|(throw exception|enter synchronized block)( because|$)).*");
-            return isDereference ? "null" : "other";
-        } else if (error instanceof ClassCastException || error instanceof ArrayStoreException) {
-            return "type";
-        } else if (error instanceof UnsupportedOperationException
-                || error instanceof CloneNotSupportedException) {
-            return "unsupported";
-        }
-        // A class that is missing or cannot start is a fault of the set-up, and says nothing of the
-        // call.
-        return error instanceof VirtualMachineError
-                ? "resource"
-                : error instanceof LinkageError ? "unsupported" : "other";
-    }
-
-    private static String name(Throwable error) {
+    /** The keys that every report of an exception has. */
+    static Map<String, Object> summary(Throwable error) {
         Class<?> type = error.getClass();
-        return type.isAnonymousClass() ? type.getName() : type.getSimpleName();
+        String name = type.isAnonymousClass() ? type.getName() : type.getSimpleName();
+        return Json.object("type", name, "message", message(error), "place", place(error));
     }
 
     private static String message(Throwable error) {
@@ -143,6 +113,7 @@ final class Exceptions {
         return clipped(error.getMessage() == null ? cause : error.getMessage());
     }
 
+    /** The answer to a call of {@code run} that has thrown. */
     Object report(Throwable error, boolean isWatched) {
         List<String> matches = new ArrayList<>();
         for (Map.Entry<String, Class<?>> entry : classes.entrySet()) {
@@ -150,71 +121,64 @@ final class Exceptions {
                 matches.add(entry.getKey());
             }
         }
-        boolean isMisuse = error instanceof SetUpError;
+        Map<String, Object> raised = summary(error);
+        raised.put("matches", matches);
+        raised.put("traceback", isWatched ? traceback(error) : List.of());
+
+        // The driver itself throws this, for an argument that it cannot pass.
+        boolean isBadArgument = error instanceof SetUpError;
+        if (isBadArgument) {
+            raised.put("type", "IllegalArgumentException");
+        }
         // A library that is missing from the class path is no fault of the program's.
         boolean isMissing =
                 error instanceof NoClassDefFoundError
                         && error.getCause() instanceof ClassNotFoundException;
-        return Json.object(
-                "raised",
-                Json.object(
-                        "type",
-                        isMisuse ? "IllegalArgumentException" : name(error),
-                        "matches",
-                        matches,
-                        "message",
-                        message(error),
-                        "place",
-                        place(error),
-                        "traceback",
-                        isWatched ? traceback(error) : List.of(),
-                        "misuse",
-                        isMisuse || isMissing));
+        raised.put("misuse", isBadArgument || isMissing);
+        return Json.object("raised", raised);
     }
 
-    private static Throwable origin(Throwable error) {
-        return error instanceof ExceptionInInitializerError && error.getCause() != null
-                ? error.getCause()
-                : error;
+    /** The frames, the innermost first. For a class that failed to start, those of the cause. */
+    private static StackTraceElement[] framesOf(Throwable error) {
+        boolean isWrapper =
+                error instanceof ExceptionInInitializerError && error.getCause() != null;
+        return (isWrapper ? error.getCause() : error).getStackTrace();
     }
 
-    /** The frames above those of the driver and the binding, the outermost first. */
+    /** The program's frames, without those of the driver and the binding, the outermost first. */
     private static List<Object> traceback(Throwable error) {
         List<Object> frames = new ArrayList<>();
-        for (StackTraceElement frame : origin(error).getStackTrace()) {
-            String owner = frame.getClassName();
-            if (owner.startsWith(Exceptions.class.getPackageName())) {
-                // A stub's frames come before the program's.
-                if (frames.isEmpty() && owner.startsWith(Stub.class.getName())) {
-                    continue;
-                }
-                break;
+        for (StackTraceElement frame : framesOf(error)) {
+            String className = frame.getClassName();
+            // What a stub throws has the stub's frames before the program's.
+            if (frames.isEmpty() && className.startsWith(Stub.class.getName())) {
+                continue;
             }
-            if (owner.matches(BINDING)) {
+            if (className.startsWith(DRIVER_PACKAGE) || className.matches(BINDING)) {
                 break;
             }
             if (frame.getFileName() != null && frame.getLineNumber() > 0) {
-                File source = ClassPath.source(owner, frame.getFileName());
-                String file = source == null ? frame.getFileName() : source.getPath();
-                String function =
-                        owner.substring(owner.lastIndexOf('.') + 1) + "." + frame.getMethodName();
-                frames.add(
-                        0,
-                        Json.object(
-                                "file", file, "line", frame.getLineNumber(), "function", function));
+                frames.add(0, describe(frame));
             }
         }
         return frames;
     }
 
-    /** The innermost line in the project's own sources. */
+    private static Object describe(StackTraceElement frame) {
+        File source = ClassPath.source(frame.getClassName(), frame.getFileName());
+        String file = source == null ? frame.getFileName() : source.getPath();
+        String function = withoutPackage(frame.getClassName()) + "." + frame.getMethodName();
+        return Json.object("file", file, "line", frame.getLineNumber(), "function", function);
+    }
+
+    /** The innermost line in the project's own sources, or null. */
     private static Object place(Throwable error) {
-        for (StackTraceElement frame : origin(error).getStackTrace()) {
-            boolean isOwn =
-                    frame.getModuleName() == null
-                            && !frame.getClassName().startsWith(Exceptions.class.getPackageName());
-            File source =
-                    isOwn ? ClassPath.source(frame.getClassName(), frame.getFileName()) : null;
+        for (StackTraceElement frame : framesOf(error)) {
+            // The JDK's classes are in modules.
+            if (frame.getModuleName() != null || frame.getClassName().startsWith(DRIVER_PACKAGE)) {
+                continue;
+            }
+            File source = ClassPath.source(frame.getClassName(), frame.getFileName());
             if (source != null && frame.getLineNumber() > 0) {
                 return Json.object("file", source.getPath(), "line", frame.getLineNumber());
             }
@@ -222,11 +186,11 @@ final class Exceptions {
         return null;
     }
 
-    /** An exception for a stub to throw. */
+    /** An exception for a stub to throw. A null name stands for the plainest one. */
     Throwable make(String name, String message) {
+        Class<?> type = name == null ? RuntimeException.class : classes.get(name);
         try {
-            return Values.exceptionOf(
-                    name == null ? RuntimeException.class : classes.get(name), message);
+            return Values.exceptionOf(type, message);
         } catch (ReflectiveOperationException error) {
             throw new SetUpError("it cannot make a `" + name + "`");
         }
@@ -238,18 +202,14 @@ final class Exceptions {
     Object unlessLacking(Object outcome) {
         String message = lack;
         lack = null;
-        return message == null
-                ? outcome
-                : Json.object(
-                        "raised",
-                        Json.object(
-                                "type",
-                                "UnsupportedOperationException",
-                                "message",
-                                message,
-                                "matches",
-                                List.of(),
-                                "stub",
-                                true));
+        if (message == null) {
+            return outcome;
+        }
+
+        Map<String, Object> raised =
+                Json.object("type", "UnsupportedOperationException", "message", message);
+        raised.put("matches", List.of());
+        raised.put("stub", true);
+        return Json.object("raised", raised);
     }
 }

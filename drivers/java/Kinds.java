@@ -10,79 +10,102 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
-/** Tells Java's types as the kinds of value that exploring can make up. */
+/**
+ * Tells Java's types as the <em>kinds</em> of value that exploring can make up. A kind is a type of
+ * the protocol, such as {@code {"kind": "list", "item": ..}}.
+ */
 record Kinds(Catalog catalog) {
     static final Object NULL = Json.object("kind", "null");
 
     private static final Object ANY = Json.object("kind", "any");
+    private static final Map<Class<?>, String> SCALARS =
+            Map.of(
+                    Boolean.class, "boolean",
+                    Character.class, "character",
+                    String.class, "string",
+                    CharSequence.class, "string",
+                    byte[].class, "bytes");
 
+    /** The kind of the objects of the catalog's type at a position. */
     static Object object(int position) {
         return Json.object("kind", "object", "type", position);
     }
 
-    /** Null if nothing but null can be passed. Any value includes null. */
+    /** Null if nothing but null can be passed. The classes that it needs join the catalog. */
     Object ofParameter(JavaType type) {
-        List<Object> all = choices(type);
-        if (!all.isEmpty()
-                && !type.raw().isPrimitive()
-                && !all.contains(NULL)
-                && !all.contains(ANY)) {
-            all.add(NULL);
+        List<Object> choices = choices(type);
+        boolean hasNull = choices.contains(NULL) || choices.contains(ANY);
+        if (!choices.isEmpty() && !type.raw().isPrimitive() && !hasNull) {
+            choices.add(NULL);
         }
-        return one(all);
+        return oneOf(choices);
     }
 
     /** Null for {@code void}. A result adds no types, since nothing has to make one. */
     Object ofResult(JavaType type) {
-        Integer position = catalog.known(type.raw());
-        if (position != null || type.raw() == void.class) {
-            return position == null ? null : object(position);
-        } else if (type.raw() == Optional.class) {
-            return one(List.of(ofResult(type.argument(0)), NULL));
-        }
-        Object kind = scalar(type.raw());
-        if (kind == null && isContainer(type.raw())) {
-            kind = container(type, ofResult(type.argument(0)), ofResult(type.argument(1)));
-        }
-        return kind == null ? ANY : kind;
-    }
-
-    private static Object one(List<Object> all) {
-        return all.isEmpty()
-                ? null
-                : all.size() == 1 ? all.get(0) : Json.object("kind", "one", "of", all);
-    }
-
-    private List<Object> choices(JavaType type) {
         Class<?> raw = type.raw();
-        List<Object> all = new ArrayList<>();
-        if (raw == Object.class || raw == Comparable.class || raw == Serializable.class) {
-            all.add(ANY);
-            return all;
+        Integer position = catalog.known(raw);
+        if (position != null) {
+            return object(position);
+        } else if (raw == void.class) {
+            return null;
         } else if (raw == Optional.class) {
-            all.addAll(choices(type.argument(0)));
-            all.add(NULL);
-            return all;
+            return oneOf(List.of(ofResult(type.argument(0)), NULL));
         }
+
         Object scalar = scalar(raw);
         if (scalar != null) {
-            all.add(scalar);
-        } else if (isContainer(raw) && raw != catalog.subject) {
-            Object first = one(choices(type.argument(0)));
-            Object second = one(choices(type.argument(1)));
-            all.addAll(
-                    first == null || second == null
-                            ? List.of()
-                            : List.of(container(type, first, second)));
-        } else {
-            catalog.sources(type).forEach(position -> all.add(object(position)));
+            return scalar;
+        } else if (isContainer(raw)) {
+            return container(raw, ofResult(type.argument(0)), ofResult(type.argument(1)));
         }
-        if (raw.isAssignableFrom(catalog.subject) && !all.contains(object(0))) {
-            all.add(object(0));
-        }
-        return all;
+        return ANY;
     }
 
+    /** Null if there is no choice at all. */
+    private static Object oneOf(List<Object> choices) {
+        if (choices.isEmpty()) {
+            return null;
+        }
+        return choices.size() == 1 ? choices.get(0) : Json.object("kind", "one", "of", choices);
+    }
+
+    /** The kinds of the values that can be passed as a type, in a list that may be added to. */
+    private List<Object> choices(JavaType type) {
+        Class<?> raw = type.raw();
+        List<Object> choices = new ArrayList<>();
+        if (raw == Object.class || raw == Comparable.class || raw == Serializable.class) {
+            choices.add(ANY);
+            return choices;
+        } else if (raw == Optional.class) {
+            // A null is passed as an empty `Optional`, and any other value inside one.
+            choices.addAll(choices(type.argument(0)));
+            choices.add(NULL);
+            return choices;
+        }
+
+        Object scalar = scalar(raw);
+        if (scalar != null) {
+            choices.add(scalar);
+        } else if (isContainer(raw) && raw != catalog.subject) {
+            Object first = oneOf(choices(type.argument(0)));
+            Object second = oneOf(choices(type.argument(1)));
+            if (first != null && second != null) {
+                choices.add(container(raw, first, second));
+            }
+        } else {
+            for (int position : catalog.providersOf(type)) {
+                choices.add(object(position));
+            }
+        }
+
+        if (raw.isAssignableFrom(catalog.subject) && !choices.contains(object(0))) {
+            choices.add(object(0));
+        }
+        return choices;
+    }
+
+    /** Null if the type is no number, boolean, character, text or array of bytes. */
     private static Object scalar(Class<?> type) {
         Class<?> boxed = JavaType.boxed(type);
         if (boxed == BigInteger.class || boxed == Number.class) {
@@ -93,36 +116,30 @@ record Kinds(Catalog catalog) {
         } else if (Numbers.FOR_DECIMALS.contains(boxed)) {
             return Json.object("kind", "float");
         }
-        String kind =
-                Map.of(
-                                Boolean.class, "boolean",
-                                Character.class, "character",
-                                String.class, "string",
-                                CharSequence.class, "string",
-                                byte[].class, "bytes")
-                        .get(boxed);
-        return kind == null ? null : Json.object("kind", kind);
+        return SCALARS.containsKey(boxed) ? Json.object("kind", SCALARS.get(boxed)) : null;
     }
 
+    /** Can {@link Arguments} build one from items? */
     private static boolean isContainer(Class<?> type) {
-        return type.isArray()
-                || type == Iterator.class
-                || type == Map.Entry.class
-                || Iterable.class.isAssignableFrom(type)
-                        && Arguments.container(type, Collection.class) != null
-                || Map.class.isAssignableFrom(type) && Arguments.container(type, Map.class) != null;
+        if (type.isArray() || type == Iterator.class || type == Map.Entry.class) {
+            return true;
+        }
+        boolean isCollection =
+                Iterable.class.isAssignableFrom(type)
+                        && Arguments.container(type, Collection.class) != null;
+        boolean isMap =
+                Map.class.isAssignableFrom(type) && Arguments.container(type, Map.class) != null;
+        return isCollection || isMap;
     }
 
-    private static Object container(JavaType type, Object first, Object second) {
-        if (type.raw() == Map.Entry.class) {
+    /** The kind of a container, from those of its type arguments. Only a map or entry has two. */
+    private static Object container(Class<?> type, Object first, Object second) {
+        if (type == Map.Entry.class) {
             return Json.object("kind", "tuple", "items", List.of(first, second));
+        } else if (Map.class.isAssignableFrom(type)) {
+            return Json.object("kind", "map", "key", first, "value", second);
         }
-        return Map.class.isAssignableFrom(type.raw())
-                ? Json.object("kind", "map", "key", first, "value", second)
-                : Json.object(
-                        "kind",
-                        Set.class.isAssignableFrom(type.raw()) ? "set" : "list",
-                        "item",
-                        first);
+        String kind = Set.class.isAssignableFrom(type) ? "set" : "list";
+        return Json.object("kind", kind, "item", first);
     }
 }

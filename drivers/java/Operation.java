@@ -6,17 +6,25 @@ import java.lang.reflect.Field;
 import java.lang.reflect.Member;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
+import java.lang.reflect.Parameter;
 import java.lang.reflect.TypeVariable;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 
 /**
- * One thing that exploring can call: how to make the call, and how to write it so that the compiler
- * makes the same.
+ * One thing that exploring can call: a constructor, a method, a field to read or write, or an
+ * invariant. It makes the call by reflection, and gives a template from which the compiler would
+ * make the same call.
  */
 final class Operation {
+    /** As the protocol has it: create, static, method, read or write. */
     final String role;
+
+    /** The class that it is listed under. */
     final Class<?> owner;
+
     final Member member;
     final List<JavaType> parameters = new ArrayList<>();
     final JavaType result;
@@ -43,29 +51,38 @@ final class Operation {
         this.owner = owner;
         this.member = member;
         callable = member;
-        Class<?> declaring = member.getDeclaringClass();
-        JavaType context =
-                JavaType.bounded(declaring.isAssignableFrom(owner) ? owner : declaring)
-                        .as(declaring);
-        context = context == null ? JavaType.OBJECT : context;
-        if (member instanceof Field field) {
-            JavaType type = context.resolve(field.getGenericType(), field.getType());
-            parameters.addAll("write".equals(role) ? List.of(type) : List.of());
-            result = "write".equals(role) ? JavaType.of(void.class) : type;
-        } else {
-            for (var each : ((Executable) member).getParameters()) {
-                parameters.add(context.resolve(each.getParameterizedType(), each.getType()));
+
+        // The class that declares the member, with the type arguments that the owner gives it.
+        JavaType inherited = JavaType.bounded(holder()).as(member.getDeclaringClass());
+        JavaType context = inherited == null ? JavaType.OBJECT : inherited;
+
+        if (member instanceof Executable executable) {
+            for (Parameter parameter : executable.getParameters()) {
+                parameters.add(
+                        context.resolve(parameter.getParameterizedType(), parameter.getType()));
             }
-            result =
-                    member instanceof Method method
-                            ? context.resolve(method.getGenericReturnType(), method.getReturnType())
-                            : JavaType.of(declaring);
         }
-        parameters.forEach(each -> exact.add(false));
+        if (member instanceof Method method) {
+            result = context.resolve(method.getGenericReturnType(), method.getReturnType());
+        } else if (member instanceof Field field && "write".equals(role)) {
+            parameters.add(context.resolve(field.getGenericType(), field.getType()));
+            result = JavaType.of(void.class);
+        } else if (member instanceof Field field) {
+            result = context.resolve(field.getGenericType(), field.getType());
+        } else {
+            result = JavaType.of(member.getDeclaringClass());
+        }
+        exact.addAll(Collections.nCopies(parameters.size(), false));
     }
 
-    /** A constructor that is called with the receiver as its argument. */
-    private boolean isCopying() {
+    /** The class through which source reaches the member: the owner, or a subtype that has it. */
+    private Class<?> holder() {
+        Class<?> declaring = member.getDeclaringClass();
+        return declaring.isAssignableFrom(owner) ? owner : declaring;
+    }
+
+    /** Is it a constructor that is called with the receiver as its argument? */
+    private boolean isCopyConstructor() {
         return member instanceof Constructor && "method".equals(role);
     }
 
@@ -80,104 +97,116 @@ final class Operation {
         return !"create".equals(role) && !"static".equals(role);
     }
 
-    String parameterName(int at) {
+    boolean isVoid() {
+        return result.raw() == void.class;
+    }
+
+    String parameterName(int position) {
         if (member instanceof Executable executable) {
-            return executable.getParameters()[at].getName();
+            return executable.getParameters()[position].getName();
         }
         return "value";
     }
 
-    /**
-     * The class that is explored goes by {@code Self}, so that another class has the same
-     * signatures.
-     */
+    /** The explored class goes by {@code Self}, so that another class has the same signatures. */
     String signature(Class<?> subject) {
-        List<String> types = new ArrayList<>();
-        for (JavaType type : parameters) {
-            Class<?> item = type.raw();
-            while (item.isArray()) {
-                item = item.getComponentType();
-            }
-            String name = type.raw().getSimpleName();
-            types.add(
-                    item == subject
-                            ? "Self" + name.substring(item.getSimpleName().length())
-                            : name);
+        List<String> names =
+                parameters.stream().map(type -> nameInSignature(type.raw(), subject)).toList();
+        String types = String.join(", ", names);
+
+        if (member instanceof Constructor) {
+            String className = nameInSignature(member.getDeclaringClass(), subject);
+            return "new " + className + "(" + (isCopyConstructor() ? "Self" : types) + ")";
         }
-        String listed = String.join(", ", types);
         if (member instanceof Field || invariant != null) {
-            return name() + (types.isEmpty() ? "" : " = " + listed);
+            return names.isEmpty() ? name() : name() + " = " + types;
         }
-        String name =
-                member.getDeclaringClass() == subject && member instanceof Constructor
-                        ? "Self"
-                        : name();
-        return (member instanceof Constructor ? "new " : "")
-                + name
-                + "("
-                + (isCopying() ? "Self" : listed)
-                + ")";
+        return name() + "(" + types + ")";
     }
 
-    /** As a binding has it. */
-    String call(Spelling spelling) {
-        List<String> arguments = new ArrayList<>();
-        for (int at = 0; at < parameters.size(); at++) {
-            Class<?> type = parameters.get(at).raw();
-            arguments.add(
-                    exact.get(at) && type.isPrimitive()
-                            ? spelling.cast(type, "$" + (at + 1))
-                            : "$" + (at + 1));
+    private static String nameInSignature(Class<?> type, Class<?> subject) {
+        if (type.isArray()) {
+            return nameInSignature(type.getComponentType(), subject) + "[]";
         }
-        String holder = holder() == owner ? "$class" : holder().getCanonicalName();
-        return written(holder, "$self", arguments).replaceFirst("^new \\$class", "\\$class");
+        return type == subject ? "Self" : type.getSimpleName();
     }
 
-    private Class<?> holder() {
-        return member.getDeclaringClass().isAssignableFrom(owner)
-                ? owner
-                : member.getDeclaringClass();
+    /** How a binding would call it. */
+    String callInBinding(Spelling spelling) {
+        List<String> placeholders = placeholders();
+        for (int position = 0; position < parameters.size(); position++) {
+            Class<?> type = parameters.get(position).raw();
+            if (exact.get(position) && type.isPrimitive()) {
+                placeholders.set(position, spelling.castTemplate(type, placeholders.get(position)));
+            }
+        }
+        String holder =
+                holder() == owner ? "$class" : Spelling.escaped(holder().getCanonicalName());
+        // A binding calls its class without `new`.
+        return template(holder, "$self", placeholders).replaceFirst("^new \\$class", "\\$class");
     }
 
-    private String written(String holder, String receiver, List<String> arguments) {
-        String listed = String.join(", ", arguments);
+    /** The part of a call's description that is known before it is made. */
+    Map<String, Object> describeCall(
+            Spelling spelling, Arguments.Built receiver, List<Arguments.Built> arguments) {
+        List<Object> shaped = new ArrayList<>();
+        for (int position = 0; position < arguments.size(); position++) {
+            Arguments.Built argument = arguments.get(position);
+            if (needsCast(argument.declared(), position)) {
+                shaped.add(argument.castTo(spelling.name(parameters.get(position).raw())));
+            } else {
+                shaped.add(argument.shaped());
+            }
+        }
+
+        String self = "$self";
+        if (receiver != null && receiver.declared() != owner) {
+            self = "(" + spelling.castTemplate(owner, self) + ")";
+        }
+        String source = template(Spelling.escaped(spelling.name(holder())), self, placeholders());
+        return Json.object("source", source, "arguments", shaped, "statement", isVoid());
+    }
+
+    private List<String> placeholders() {
+        List<String> placeholders = new ArrayList<>();
+        for (int number = 1; number <= parameters.size(); number++) {
+            placeholders.add("$" + number);
+        }
+        return placeholders;
+    }
+
+    /** The call as a template, from the templates of its parts. */
+    private String template(String holder, String receiver, List<String> arguments) {
         if (invariant != null) {
             return invariant.replace("$self", receiver).replace("$class", holder);
-        } else if (member instanceof Constructor) {
-            return "new " + holder + "(" + (isCopying() ? receiver : listed) + ")";
         }
-        String start =
-                (Modifier.isStatic(member.getModifiers()) ? holder : receiver)
-                        + "."
-                        + member.getName();
-        return member instanceof Method
-                ? start + "(" + listed + ")"
-                : arguments.isEmpty() ? start : start + " = " + listed;
+        String listed = String.join(", ", arguments);
+        if (member instanceof Constructor) {
+            return "new " + holder + "(" + (isCopyConstructor() ? receiver : listed) + ")";
+        }
+
+        String target = Modifier.isStatic(member.getModifiers()) ? holder : receiver;
+        String access = target + "." + Spelling.escaped(member.getName());
+        if (member instanceof Method) {
+            return access + "(" + listed + ")";
+        }
+        return arguments.isEmpty() ? access : access + " = " + listed;
     }
 
-    String source(
-            Spelling spelling, Arguments.Argument receiver, List<Arguments.Argument> arguments) {
-        List<String> sources = new ArrayList<>();
-        for (Arguments.Argument argument : arguments) {
-            JavaType type = parameters.get(sources.size());
-            boolean isCast = needsCast(argument.declared(), type, exact.get(sources.size()));
-            sources.add(isCast ? spelling.cast(type.raw(), argument.source()) : argument.source());
+    /** Must source of the class {@code given}, or for null a {@code null}, be cast to be passed? */
+    private boolean needsCast(Class<?> given, int position) {
+        JavaType wanted = parameters.get(position);
+        if (given == null) {
+            return exact.get(position);
+        } else if (given == wanted.raw()) {
+            return false;
         }
-        String self =
-                receiver == null || receiver.declared() == owner
-                        ? receiver == null ? "" : receiver.source()
-                        : "(" + spelling.cast(owner, receiver.source()) + ")";
-        return written(spelling.name(holder()), self, sources);
-    }
 
-    private static boolean needsCast(Class<?> given, JavaType wanted, boolean isExact) {
-        if (given == null || given == wanted.raw()) {
-            return given == null && isExact;
-        }
         // A class that fixes its supertype's arguments may not have fixed them as the parameter
         // does.
         boolean mayClash = !wanted.arguments().isEmpty() && given.getTypeParameters().length == 0;
-        return isExact || mayClash || !wanted.raw().isAssignableFrom(JavaType.boxed(given));
+        boolean isAssignable = wanted.raw().isAssignableFrom(JavaType.boxed(given));
+        return exact.get(position) || mayClash || !isAssignable;
     }
 
     /** Does the compiler give the source exactly this class, with no type arguments? */
@@ -189,11 +218,12 @@ final class Operation {
                 member instanceof Method method
                         ? method.getReturnType()
                         : ((Field) member).getType();
-        boolean isErased = hasReceiver() && owner.getTypeParameters().length > 0;
-        return erased == type
-                && result.raw() == type
-                && !isInferred()
-                && (isErased || type.getTypeParameters().length == 0);
+        if (erased != type || result.raw() != type || isInferred()) {
+            return false;
+        }
+        // All the members of a raw receiver are raw.
+        boolean isReceiverRaw = hasReceiver() && owner.getTypeParameters().length > 0;
+        return isReceiverRaw || type.getTypeParameters().length == 0;
     }
 
     /** Is the result's type whatever its surroundings ask for? */
@@ -210,11 +240,15 @@ final class Operation {
         } else if (callable instanceof Method method) {
             return method.invoke(receiver, arguments);
         } else if (callable instanceof Constructor<?> constructor) {
-            return constructor.newInstance(isCopying() ? new Object[] {receiver} : arguments);
-        } else if (arguments.length == 0) {
-            return ((Field) callable).get(receiver);
+            return constructor.newInstance(
+                    isCopyConstructor() ? new Object[] {receiver} : arguments);
         }
-        ((Field) callable).set(receiver, arguments[0]);
+
+        Field field = (Field) callable;
+        if (arguments.length == 0) {
+            return field.get(receiver);
+        }
+        field.set(receiver, arguments[0]);
         return null;
     }
 }

@@ -16,14 +16,15 @@ import java.util.Objects;
 import java.util.Optional;
 
 /**
- * Writes classes and values as the source of a test in the explored class's package.
+ * Names classes as the source of a test in the explored class's package would.
  *
  * <p>Generic classes are written raw. Exploring puts values of any type in one container, which no
  * type arguments would allow, and a raw call picks its overload by the same erased types as
  * reflection.
  */
 final class Spelling {
-    private static final List<Class<?>> USUAL =
+    /** The classes that any test may need, such as those that pertinent spells literals with. */
+    private static final List<Class<?>> ALWAYS_IMPORTED =
             List.of(
                     AbstractMap.class,
                     Arrays.class,
@@ -39,140 +40,97 @@ final class Spelling {
                     Optional.class);
 
     private final Scope scope;
-    private final String home;
+    private final String testPackage;
     private final Map<Class<?>, String> names = new HashMap<>();
 
     /** The imports have been sent, so any other class needs its full name. */
-    private boolean isClosed;
+    private boolean areImportsFinal;
 
     Spelling(Scope scope) {
         this.scope = scope;
-        home = scope.home();
+        testPackage = scope.home();
     }
 
-    /** What the exporter needs to write a file with this source. */
+    /** What the exporter needs to write a file with these names. It makes the imports final. */
     Map<String, Object> notes() {
-        USUAL.forEach(this::name);
-        Arguments.CONTAINERS.forEach(this::name);
-        isClosed = true;
+        for (Class<?> type : ALWAYS_IMPORTED) {
+            name(type);
+        }
+        for (Class<?> type : Arguments.CONTAINERS) {
+            name(type);
+        }
+        areImportsFinal = true;
+
         return Json.object(
-                "package", home, "imports", List.copyOf(scope.imports()), "names", scope.names());
+                "package", testPackage,
+                "imports", List.copyOf(scope.imports()),
+                "names", scope.names());
     }
 
     /** Can a test use what this class has that is not public? */
     boolean isNeighbour(Class<?> type) {
-        return type.getPackageName().equals(home) && ClassPath.isOwn(type);
+        return type.getPackageName().equals(testPackage) && ClassPath.isOwn(type);
     }
 
+    /** Can a test mention this class at all? */
     boolean canName(Class<?> type) {
-        if (type.isArray() || type.isPrimitive()) {
-            return type.isPrimitive() || canName(type.getComponentType());
+        if (type.isPrimitive()) {
+            return true;
+        } else if (type.isArray()) {
+            return canName(type.getComponentType());
         }
+
+        String packageName = type.getPackageName();
+        if (type.getCanonicalName() == null || !type.getModule().isExported(packageName)) {
+            return false;
+        }
+        // No other package can import from the unnamed one.
+        if (packageName.isEmpty() && !testPackage.isEmpty()) {
+            return false;
+        }
+
         int modifiers = type.getModifiers();
-        return type.getCanonicalName() != null
-                && type.getModule().isExported(type.getPackageName())
-                && (home.isEmpty() || !type.getPackageName().isEmpty())
-                && (Modifier.isPublic(modifiers)
-                        || !Modifier.isPrivate(modifiers) && isNeighbour(type))
-                && (type.getEnclosingClass() == null || canName(type.getEnclosingClass()));
+        boolean isVisible =
+                Modifier.isPublic(modifiers) || !Modifier.isPrivate(modifiers) && isNeighbour(type);
+        return isVisible && (type.getEnclosingClass() == null || canName(type.getEnclosingClass()));
     }
 
     /** The nearest of a class and its ancestors that a test can name. */
-    Class<?> nearest(Class<?> type) {
-        return type == null ? Object.class : canName(type) ? type : nearest(type.getSuperclass());
+    Class<?> nearestNamed(Class<?> type) {
+        Class<?> ancestor = type;
+        while (ancestor != null && !canName(ancestor)) {
+            ancestor = ancestor.getSuperclass();
+        }
+        return ancestor == null ? Object.class : ancestor;
     }
 
+    /** The name of a class in a test. Until the imports are final, this adds the one it needs. */
     String name(Class<?> type) {
         if (type.isArray()) {
             return name(type.getComponentType()) + "[]";
         }
-        boolean isInScope = List.of(home, "java.lang").contains(type.getPackageName());
-        return names.computeIfAbsent(
-                type, key -> isClosed && !isInScope ? key.getCanonicalName() : scope.spell(key));
+        return names.computeIfAbsent(type, this::chooseName);
     }
 
+    private String chooseName(Class<?> type) {
+        boolean needsImport = !List.of(testPackage, "java.lang").contains(type.getPackageName());
+        return areImportsFinal && needsImport ? type.getCanonicalName() : scope.spell(type);
+    }
+
+    /** Plain source with a cast before it. */
     String cast(Class<?> type, String source) {
+        return "(" + name(type) + ") " + source;
+    }
+
+    /** A template with a cast before it. */
+    String castTemplate(Class<?> type, String template) {
         // A minus after the name of a class would be a subtraction.
-        return "(" + name(type) + ") " + (source.startsWith("-") ? "(" + source + ")" : source);
+        String operand = template.startsWith("-") ? "(" + template + ")" : template;
+        return "(" + escaped(name(type)) + ") " + operand;
     }
 
-    /** A value with no parts, whose class the source keeps. Null if it has no literal. */
-    String literal(Object value) {
-        if (value instanceof String text) {
-            return quoted(text, '"');
-        } else if (value instanceof Character letter) {
-            return quoted(letter.toString(), '\'');
-        } else if (value instanceof Enum<?> member) {
-            return canName(member.getDeclaringClass())
-                    ? name(member.getDeclaringClass()) + "." + member.name()
-                    : null;
-        } else if (value instanceof Double || value instanceof Float) {
-            double number = ((Number) value).doubleValue();
-            String special =
-                    Double.isNaN(number)
-                            ? "NaN"
-                            : (number > 0 ? "POSITIVE" : "NEGATIVE") + "_INFINITY";
-            return Double.isFinite(number)
-                    ? value + (value instanceof Float ? "f" : "")
-                    : name(value.getClass()) + "." + special;
-        } else if (value instanceof Short || value instanceof Byte) {
-            return (value instanceof Short ? "(short) " : "(byte) ") + value;
-        } else if (value instanceof BigInteger || value instanceof BigDecimal) {
-            return "new " + name(nearest(value.getClass())) + "(\"" + value + "\")";
-        }
-        boolean isPlain = value == null || value instanceof Integer || value instanceof Boolean;
-        return value instanceof Long ? value + "L" : isPlain ? String.valueOf(value) : null;
-    }
-
-    String list(List<String> items) {
-        // A null or an array on its own would be taken for all of the items.
-        boolean isDoubtful = items.size() == 1 && items.get(0).matches("null|new [\\w.]+\\[.*");
-        return name(Arrays.class)
-                + ".asList("
-                + (isDoubtful ? "(Object) " : "")
-                + String.join(", ", items)
-                + ")";
-    }
-
-    String collection(Class<?> type, List<String> items) {
-        return "new " + name(type) + "(" + (items.isEmpty() ? "" : list(items)) + ")";
-    }
-
-    /**
-     * Each pair is a key, a comma and a value. {@code Map.of} would refuse nulls, and shuffle the
-     * rest.
-     */
-    String map(Class<?> type, List<String> pairs) {
-        if (pairs.size() == 1) {
-            return "new "
-                    + name(type)
-                    + "("
-                    + name(Collections.class)
-                    + ".singletonMap("
-                    + pairs.get(0)
-                    + "))";
-        }
-        return "new "
-                + name(type)
-                + (pairs.isEmpty() ? "()" : "() {{ put(" + String.join("); put(", pairs) + "); }}");
-    }
-
-    String entry(String pair) {
-        return "new " + name(AbstractMap.class) + ".SimpleEntry(" + pair + ")";
-    }
-
-    static String quoted(String text, char quote) {
-        StringBuilder out = new StringBuilder().append(quote);
-        for (char each : text.toCharArray()) {
-            int escape = ("\n\r\t\\" + quote).indexOf(each);
-            if (escape >= 0) {
-                out.append('\\').append(("nrt\\" + quote).charAt(escape));
-            } else if (each < ' ' || each > '~') {
-                out.append("\\u").append(Integer.toHexString(0x10000 | each), 1, 5);
-            } else {
-                out.append(each);
-            }
-        }
-        return out.append(quote).toString();
+    /** A name as a template has it, where a single dollar sign would start a placeholder. */
+    static String escaped(String name) {
+        return name.replace("$", "$$");
     }
 }

@@ -4,23 +4,25 @@ import java.util.Arrays;
 import java.util.concurrent.locks.LockSupport;
 
 /**
- * Finds out whether the program's threads still have work in hand, which no test could take back.
+ * Finds out whether the program's threads still have work in hand. A regression test could not take
+ * such work back, so a sequence that leaves some becomes no test.
  */
 final class Threads {
+    // A thread that is about to end needs a moment, and one that is not costs all 50 ms.
     private static final int MOST_PAUSES = 50;
     private static final long PAUSE_NANOSECONDS = 1_000_000;
 
     private Threads() {}
 
     static boolean areBusy() {
-        // The threads of the JVM itself are in other groups.
+        // The threads of the JVM itself are in other groups. More may start as these are listed.
         Thread[] threads = new Thread[Thread.activeCount() * 2];
         int count = Thread.enumerate(threads);
         return Arrays.stream(threads, 0, count)
                 .anyMatch(thread -> thread != Thread.currentThread() && !isIdle(thread));
     }
 
-    /** Between tests, it gives the threads a moment to finish. */
+    /** Is a thread still busy after a moment to finish? This is asked between tests. */
     static boolean stayBusy() {
         for (int pauses = 0; pauses < MOST_PAUSES; pauses++) {
             if (!areBusy()) {
@@ -36,7 +38,9 @@ final class Threads {
         if (thread.getState() != Thread.State.TIMED_WAITING) {
             return thread.getState() == Thread.State.WAITING || !thread.isAlive();
         }
+
         for (StackTraceElement frame : thread.getStackTrace()) {
+            // The worker of a scheduled pool waits here for a task whose time has not come.
             if (frame.getClassName().endsWith("$DelayedWorkQueue")) {
                 return false;
             }

@@ -1,56 +1,97 @@
-// What can be called in an exploration, and how a call of it is put together, as values or as source.
+// What can be called in an exploration, and how the arguments of a call are put in order.
+//
+// A parameter with a `key` is an option: it is passed as that key of one last object.
 
 /** @import { Json } from "./channel.mjs" */
 /** @import { Parameter } from "./hints.mjs" */
 
 /**
- * `template` has `$self`, `$class`, and `$*` for the arguments. `perform` does what it says.
  * @typedef {object} Operation
- * @property {Json} json
- * @property {string} template
- * @property {boolean} hasObject
- * @property {(self: any, values: any[]) => unknown} perform
+ * @property {Json} json As the answer to `survey` has it.
+ * @property {string} template Source with `$self`, `$class`, and `$*` for all the arguments.
+ * @property {boolean} hasObject The object of options is passed even if it has no key.
+ * @property {(self: any, values: any[]) => unknown} perform Does what the template says.
  */
 
-/**
- * A call as source.
- * @param {Operation} operation
- * @param {string} receiver
- * @param {string} owner
- * @param {string[]} values
- */
-export function filled({ template }, receiver, owner, values) {
-  return template.replace(/\$(\*|(self|class)\b)/g, (_, word) =>
-    word === "*" ? values.join(", ") : word === "self" ? receiver : owner,
-  );
-}
+const PLACEHOLDER = /\$(\*|(?:self|class)\b)/g;
+const PLAIN_DOLLAR = /\$(?!\*|(?:self|class)\b)/g;
 
 /**
- * The arguments of a call, with those that are keys gathered in one object.
+ * The arguments of a call, with the options gathered in one object. They are values or source.
  * @template T
  * @param {Operation} operation
  * @param {Map<number, T>} given By the position of the parameter.
- * @param {T} missing
- * @param {(entries: [string, T][]) => T} gathered
+ * @param {T} missing What fills the places between the last argument and the options.
+ * @param {(entries: [string, T][]) => T} gather Makes the object of options.
  * @returns {T[]}
  */
-export function arranged({ json, hasObject }, given, missing, gathered) {
+export function arranged({ json, hasObject }, given, missing, gather) {
   /** @type {Parameter[]} */
   const parameters = json.parameters;
   /** @type {[string, T][]} */
-  const keys = [];
+  const options = [];
   /** @type {T[]} */
-  const values = [];
-  for (const [at, value] of given) {
-    const key = parameters[at]?.key;
-    if (key) keys.push([key, value]);
-    else values.push(value);
+  const positional = [];
+  for (const [position, value] of given) {
+    const key = parameters[position]?.key;
+    if (key) options.push([key, value]);
+    else positional.push(value);
   }
-  if (keys.length === 0 && !hasObject) return values;
-  while (values.length < parameters.filter(({ key }) => !key).length) values.push(missing);
-  return [...values, gathered(keys)];
+  if (options.length === 0 && !hasObject) return positional;
+
+  const positionalCount = parameters.filter(({ key }) => !key).length;
+  while (positional.length < positionalCount) positional.push(missing);
+  return [...positional, gather(options)];
 }
 
-/** @type {(entries: [string, string][]) => string} */
-export const spelledObject = (entries) =>
-  entries.length > 0 ? `{ ${entries.map(([key, value]) => `${key}: ${value}`).join(", ")} }` : "{}";
+/**
+ * The source of an object, from its keys and the source of their values.
+ * @param {[string, string][]} entries
+ */
+export function objectSource(entries) {
+  if (entries.length === 0) return "{}";
+  return `{ ${entries.map(([key, value]) => `${key}: ${value}`).join(", ")} }`;
+}
+
+/**
+ * @param {string} template
+ * @param {string} className
+ * @param {string[]} values
+ */
+function filled(template, className, values) {
+  return template.replace(PLACEHOLDER, (placeholder, word) => {
+    if (word === "*") return values.join(", ");
+    return word === "class" ? className : placeholder;
+  });
+}
+
+/**
+ * How a binding would call an operation, with only the parameters that are not optional.
+ * @param {Operation} operation
+ */
+export function callInBinding(operation) {
+  /** @type {Map<number, string>} */
+  const given = new Map();
+  for (const [position, { optional, type }] of operation.json.parameters.entries()) {
+    if (optional) continue;
+    const placeholder = `$${given.size + 1}`;
+    given.set(position, type.bigint ? `BigInt(${placeholder})` : placeholder);
+  }
+  const values = arranged(operation, given, "undefined", objectSource);
+  return filled(operation.template, "$class", values);
+}
+
+/**
+ * One explored call as a template of the protocol: with `$self`, `$1` and so on, and `$$` for `$`.
+ * @param {Operation} operation
+ * @param {string} className
+ * @param {number[]} given The positions of the parameters that have an argument.
+ */
+export function templateOfCall(operation, className, given) {
+  const escaped = (/** @type {string} */ name) => name.replaceAll("$", () => "$$");
+  const placeholders = new Map(given.map((position, index) => [position, `$${index + 1}`]));
+  const values = arranged(operation, placeholders, "undefined", (options) =>
+    objectSource(options.map(([key, value]) => [escaped(key), value])),
+  );
+  return filled(operation.template.replace(PLAIN_DOLLAR, escaped), escaped(className), values);
+}

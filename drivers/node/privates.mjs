@@ -1,60 +1,87 @@
-// Reads `#private` fields, as only a debugger can. It opens no port, and runs none of the program's code.
+// Reads `#private` fields, as only a debugger can. It opens no port, and runs none of the program's
+// code.
+//
+// The debugger knows objects only by ids. So it and the driver hand each other real values through
+// the fields of one object, the *mailbox*, whose id is known.
 
 import { createRequire } from "node:module";
 
 /** @import { Json } from "./channel.mjs" */
 
+/** The debugger keeps the objects that it has given ids to, until their group is released. */
+const GROUP = "look";
+
 /** @type {import("node:inspector").Session | undefined} */
 let session;
-/** The debugger and the driver hand each other values in this, since the debugger itself has only ids for them. */
-const tray = { object: /** @type {unknown} */ (undefined), values: /** @type {unknown[]} */ ([]) };
+/** @type {{object: unknown, values: unknown[]}} */
+const mailbox = { object: undefined, values: [] };
 /** @type {string | undefined} */
-let trayId;
+let mailboxId;
 
-/** A session on the same thread answers at once. @type {(method: string, parameters: object) => Json} */
+/**
+ * Sends a request to the debugger. A session on the same thread answers at once.
+ * @param {string} method
+ * @param {object} parameters
+ * @returns {Json}
+ */
 function ask(method, parameters) {
   let answer;
-  session?.post(`Runtime.${method}`, parameters, (_, result) => (answer = result));
+  session?.post(`Runtime.${method}`, parameters, (_, result) => {
+    answer = result;
+  });
   return answer;
 }
 
 function connect() {
-  session = new (createRequire(import.meta.url)("node:inspector").Session)();
+  // A static import would fail in a build of Node that has no debugger.
+  const { Session } = createRequire(import.meta.url)("node:inspector");
+  session = new Session();
   session?.connect();
-  Reflect.set(globalThis, "pertinentTray", tray);
-  trayId = ask("evaluate", { expression: "pertinentTray" })?.result.objectId;
-  Reflect.deleteProperty(globalThis, "pertinentTray");
+
+  // The debugger can find only what is global.
+  Reflect.set(globalThis, "pertinentMailbox", mailbox);
+  mailboxId = ask("evaluate", { expression: "pertinentMailbox" })?.result.objectId;
+  Reflect.deleteProperty(globalThis, "pertinentMailbox");
 }
 
-/** @type {(functionDeclaration: string, values?: Json[]) => Json} */
-const onTray = (functionDeclaration, values = []) =>
-  ask("callFunctionOn", {
-    objectId: trayId,
+/**
+ * Has the debugger call a function with the mailbox as `this`.
+ * @param {string} functionDeclaration
+ * @param {Json[]} values The arguments, as the debugger refers to them.
+ * @returns {Json}
+ */
+function callOnMailbox(functionDeclaration, values = []) {
+  return ask("callFunctionOn", {
+    objectId: mailboxId,
     functionDeclaration,
     arguments: values,
-    objectGroup: "look",
+    objectGroup: GROUP,
   });
+}
 
 /**
+ * The values of an object's private fields, unless this build of Node has no debugger.
  * @param {object} object
- * @returns {unknown[] | undefined} The values of its private fields, unless this build of Node has no debugger.
+ * @returns {unknown[] | undefined}
  */
 export function privateValues(object) {
   if (!session && process.features.inspector) connect();
-  if (!trayId) return undefined;
-  tray.object = object;
-  const objectId = onTray("function () { return this.object; }")?.result.objectId;
+  if (!mailboxId) return undefined;
+
+  mailbox.object = object;
+  const objectId = callOnMailbox("function () { return this.object; }")?.result.objectId;
   const found = ask("getProperties", { objectId, ownProperties: true });
-  /** @type {Json[]} */
-  const fields = (found?.privateProperties ?? []).flatMap(
-    (/** @type {Json} */ own) => own.value ?? [],
-  );
-  const values = fields.map(({ objectId, unserializableValue, value }) => ({
-    objectId,
-    unserializableValue,
-    value,
-  }));
-  const isRead = found && onTray("function (...values) { this.values = values; }", values);
-  ask("releaseObjectGroup", { objectGroup: "look" });
-  return isRead ? tray.values : undefined;
+
+  const references = [];
+  for (const { value: field } of found?.privateProperties ?? []) {
+    // A private accessor has no value.
+    if (!field) continue;
+    const { unserializableValue, value } = field;
+    references.push({ objectId: field.objectId, unserializableValue, value });
+  }
+  const isRead =
+    found && callOnMailbox("function (...values) { this.values = values; }", references);
+
+  ask("releaseObjectGroup", { objectGroup: GROUP });
+  return isRead ? mailbox.values : undefined;
 }

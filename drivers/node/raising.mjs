@@ -1,4 +1,7 @@
-// Reports an exception: which of the binding's names it has, where it came from, and whose mistake it is.
+// Reports an exception: which of the binding's names it has, where it came from, and whose mistake
+// it is. A *misuse* is a mistake of the binding's own source, which a compiler would have reported.
+//
+// A program can throw any value, so nothing here counts on getting an `Error`.
 
 import { readdirSync, readFileSync } from "node:fs";
 import { join, sep } from "node:path";
@@ -11,72 +14,87 @@ import { errorOfKind, isOfKind } from "./values.mjs";
 
 /** @import { Modules } from "./modules.mjs" */
 
+/** @typedef {{file: string, line: number, column: number, name?: string}} Frame */
+
+/** A message or a value is cut off after about three lines of a report. */
 const LONGEST_TEXT = 300;
-const DRIVER = fileURLToPath(new URL(".", import.meta.url));
+const DRIVER_FOLDER = fileURLToPath(new URL(".", import.meta.url));
+
+/** A line of a stack, as `at name (file:1:2)` or `at file:1:2`. */
+const FRAME = /^\s+at (?:async )?(?:(?<name>.*?) \()?(?<file>.+?):(?<line>\d+):(?<column>\d+)\)?$/;
+/** The place of a syntax error, which comes before its message. */
+const SYNTAX_ERROR_PLACE = /^(?<file>(?:file:|\/|\w:\\).*):(?<line>\d+)$/;
 
 /** The binding's own source is at fault. */
 export class Misuse extends TypeError {
   name = "TypeError";
 }
 
-/** @param {string} text */
+/**
+ * The start of a text, with any half of a surrogate pair replaced, since that cannot cross.
+ * @param {string} text
+ */
 function clipped(text) {
-  return Buffer.from(
-    text.length > LONGEST_TEXT ? `${text.slice(0, LONGEST_TEXT)}...` : text,
-  ).toString();
+  const start = text.length > LONGEST_TEXT ? `${text.slice(0, LONGEST_TEXT)}...` : text;
+  return Buffer.from(start).toString();
 }
 
 /**
+ * A value as short text for people.
  * @param {unknown} value
  * @param {boolean} customInspect Whether an object may run its own code to show itself.
  */
 export function shown(value, customInspect = true) {
   try {
-    return clipped(
-      value instanceof Error
-        ? String(value)
-        : inspect(value, { breakLength: Infinity, customInspect }),
-    );
+    if (value instanceof Error) return clipped(String(value));
+    return clipped(inspect(value, { breakLength: Infinity, customInspect }));
   } catch {
     return `<${typeof value}>`;
   }
 }
 
-/** @param {any} error */
+/**
+ * The type and the message of what was thrown.
+ * @param {any} error
+ */
 export function summary(error) {
-  const isObject = typeof error?.message === "string";
-  const own = isObject && error.name !== "Error" ? error.name : undefined;
+  const hasMessage = typeof error?.message === "string";
+  // A subclass that sets no `name` inherits "Error", and is better known by its constructor.
+  const specificName = hasMessage && error.name !== "Error" ? error.name : undefined;
   return {
-    type: clipped(String(own || error?.constructor?.name || typeof error)),
-    message: isObject ? clipped(error.message) : shown(error),
+    type: clipped(String(specificName || error?.constructor?.name || typeof error)),
+    message: hasMessage ? clipped(error.message) : shown(error),
   };
 }
 
-/** @param {any} error */
+/**
+ * The frames of an exception's stack, the innermost first.
+ * @param {any} error
+ * @returns {Frame[]}
+ */
 export function frames(error) {
-  const lines = typeof error?.stack === "string" ? error.stack.split("\n") : [];
-  // The place of a syntax error comes before its message.
-  const pattern =
-    /^\s+at (?:async )?(?:(.*?) \()?(.+?):(\d+):(\d+)\)?$|^((?:file:|\/|\w:\\).*):(\d+)$/;
-  return lines.flatMap((/** @type {string} */ line) => {
-    const found = pattern.exec(line);
-    const file = found?.[2] ?? found?.[5];
-    if (!found || !file) return [];
-    const [number, column] = [found[3] ?? found[6], found[4] ?? 1].map(Number);
-    return [
-      {
-        file: file.startsWith("file:///") ? fileURLToPath(file) : file,
-        line: number,
-        column,
-        name: found[1],
-      },
-    ];
-  });
+  if (typeof error?.stack !== "string") return [];
+
+  const found = [];
+  for (const text of error.stack.split("\n")) {
+    const parts = (FRAME.exec(text) ?? SYNTAX_ERROR_PLACE.exec(text))?.groups;
+    if (!parts) continue;
+    found.push({
+      file: parts.file.startsWith("file:///") ? fileURLToPath(parts.file) : parts.file,
+      line: Number(parts.line),
+      column: Number(parts.column ?? 1),
+      name: parts.name,
+    });
+  }
+  return found;
 }
 
-/** @param {{file: string}} frame */
-function isProgram({ file }) {
-  return file !== FILE && !file.startsWith("node:") && !file.startsWith(DRIVER);
+/**
+ * Is a frame neither the binding's, nor Node's, nor the driver's?
+ * @param {Frame} frame
+ */
+function isOfProgram({ file }) {
+  return file !== FILE && !file.startsWith("node:") && !file.startsWith(DRIVER_FOLDER);
 }
 
 /**
@@ -84,25 +102,23 @@ function isProgram({ file }) {
  * @param {unknown} error
  */
 export function traceback(error) {
-  /** @type {{file: string, line: number, name?: string}[]} */
-  const innermostFirst = frames(error).filter(isProgram);
+  const innermostFirst = frames(error).filter(isOfProgram);
   return innermostFirst.map(({ file, line, name }) => ({ file, line, function: name })).reverse();
 }
 
 /**
  * The innermost line in the project's own files, or failing that in any file.
  * @param {unknown} error
- * @param {string[]} path
+ * @param {string[]} path The project's folders.
  */
 export function place(error, path) {
-  /** @type {{file: string, line: number}[]} */
-  const all = frames(error);
-  const files = all.filter(isProgram);
-  const isOwn = (/** @type {string} */ file) =>
+  const isOfProject = (/** @type {Frame} */ { file }) =>
     path.some((folder) => file.startsWith(join(folder, sep))) &&
     !file.includes(`${sep}node_modules${sep}`);
-  const found = files.find(({ file }) => isOwn(file)) ?? files[0];
-  return found ? { file: found.file, line: found.line } : null;
+
+  const programFrames = frames(error).filter(isOfProgram);
+  const frame = programFrames.find(isOfProject) ?? programFrames[0];
+  return frame ? { file: frame.file, line: frame.line } : null;
 }
 
 /**
@@ -116,15 +132,21 @@ export function problem(error, path) {
   return { error: `${type}: ${message.split("\n")[0]}`, place: place(error, path) };
 }
 
-/** Did the definition's own source go wrong, before it reached the program's code? @param {unknown} error */
+/**
+ * Did the definition's own source go wrong, before it reached the program's code?
+ * @param {unknown} error
+ */
 function isMisuse(error) {
   if (error instanceof Misuse) return true;
   if (!(error instanceof TypeError || error instanceof ReferenceError)) return false;
   if (/Cannot mix BigInt|to a BigInt|without 'new'|requires 'new'/.test(error.message)) return true;
+
   const isWrongName =
     error instanceof ReferenceError ||
     /is not a (function|constructor)|only a getter|constant variable/.test(error.message);
-  return isWrongName && /^\s+at .*$/m.exec(error.stack ?? "")?.[0].includes(FILE) === true;
+  if (!isWrongName) return false;
+  const innermostFrame = /^\s+at .*$/m.exec(error.stack ?? "")?.[0] ?? "";
+  return innermostFrame.includes(FILE);
 }
 
 /**
@@ -141,9 +163,13 @@ function mentions(folder, text) {
   });
 }
 
+/** The exceptions that a binding names. */
 export class Exceptions {
   #modules;
-  /** @type {Map<string, Function | string>} The class for each name, or the word by which its errors are known. */
+  /**
+   * For each name, its class, or else the word by which its errors are known.
+   * @type {Map<string, Function | string>}
+   */
   #kinds = new Map();
 
   /** @param {Modules} modules */
@@ -151,38 +177,49 @@ export class Exceptions {
     this.#modules = modules;
   }
 
-  /** @param {string} name */
+  /**
+   * Throws if the program cannot have an exception of this name.
+   * @param {string} name
+   */
   async add(name) {
-    const { scope, path, hasPackages } = this.#modules;
-    const first = name.split(".")[0];
-    const isReachable =
-      name.includes("#") || (/^[A-Z]/.test(name) && (scope.has(first) || first in globalThis));
+    const { scope } = this.#modules;
+    const head = name.split(".")[0];
+    const isInScope = /^[A-Z]/.test(name) && (scope.has(head) || head in globalThis);
+    const isReachable = name.includes("#") || isInScope;
+
     const found = isReachable ? await this.#modules.locate(name) : undefined;
     const isClass = found === Error || found?.prototype instanceof Error;
     this.#kinds.set(name, isClass ? found : name.replace(/.*[#.]/, ""));
-    // A class need not be exported, and a name or a code may be only a string.
-    const isNodes = /^E[A-Z_]+$/.test(name) || new DOMException("", name).code !== 0;
-    if (
-      !isReachable &&
-      !isNodes &&
-      !hasPackages &&
-      ![...path, "."].some((folder) => mentions(folder, name))
-    ) {
-      const known = [
-        ...scope.keys(),
-        ...Object.getOwnPropertyNames(globalThis).filter((own) => own.endsWith("Error")),
-      ];
+
+    if (!isReachable && !this.#mayOccur(name)) {
+      const globals = Object.getOwnPropertyNames(globalThis);
+      const known = [...scope.keys(), ...globals.filter((global) => global.endsWith("Error"))];
       throw new SetUpError(`the program has no exception \`${name}\``, known);
     }
   }
 
-  /** @param {unknown} error */
+  /**
+   * A class need not be exported, and a name or a code may be only a string. So any word that Node,
+   * a package or the program's text might have will do.
+   * @param {string} name
+   */
+  #mayOccur(name) {
+    const { path, hasPackages } = this.#modules;
+    const isOfNode = /^E[A-Z_]+$/.test(name) || new DOMException("", name).code !== 0;
+    return isOfNode || hasPackages || [...path, "."].some((folder) => mentions(folder, name));
+  }
+
+  /**
+   * The value of the key `raised`, without the places.
+   * @param {unknown} error
+   */
   report(error) {
     const matching = [...this.#kinds].filter(([, kind]) => isOfKind(error, kind));
     return { ...summary(error), matches: matching.map(([name]) => name), misuse: isMisuse(error) };
   }
 
   /**
+   * An exception for a stub to throw.
    * @param {string | null} name
    * @param {string} message
    * @returns {Error}
@@ -191,12 +228,12 @@ export class Exceptions {
     return errorOfKind(name ? (this.#kinds.get(name) ?? name) : Error, message);
   }
 
-  /** Source for the kind of each name. */
+  /** For each name, the source by which an exported test knows its class or its word. */
   notes() {
-    const spelt = (/** @type {[string, Function | string]} */ [name, kind]) => [
+    const sources = [...this.#kinds].map(([name, kind]) => [
       name,
       typeof kind === "string" ? JSON.stringify(kind) : this.#modules.expression(name),
-    ];
-    return Object.fromEntries([...this.#kinds].map(spelt));
+    ]);
+    return Object.fromEntries(sources);
   }
 }

@@ -1,4 +1,7 @@
-// Looks at all that an object holds, without running any of the program's code.
+// The *digest* of an object: a hash of all that it holds, which tells whether a state is new.
+//
+// None of the program's code is run. An object is *hidden*, and has no digest, if it may keep state
+// where that cannot be read: in a closure, a `WeakMap`, a proxy or a built-in's internal slots.
 
 import { createHash } from "node:crypto";
 import { types } from "node:util";
@@ -8,34 +11,52 @@ import { privateValues } from "./privates.mjs";
 import { isNative, sourceOf } from "./reflection.mjs";
 import { tokenize } from "./tokens.mjs";
 
-const LARGE = 2000;
-/** Objects whose private fields are read in one look, since each takes as long as several calls. */
-const MOST_PRIVATE = 12;
+/**
+ * What the code of a class says of its objects.
+ * @typedef {object} Traits
+ * @property {string} name
+ * @property {string} constructorSource
+ * @property {boolean} usesWeakMap It keeps private state in a `WeakMap`.
+ * @property {boolean} hasPrivateFields
+ * @property {boolean} isStateless An object with no fields has no state elsewhere either.
+ */
 
-/** @type {WeakMap<object, {isHidden: boolean, hasPrivate: boolean, isStateless: boolean, creation: string, name: string}>} */
-const known = new WeakMap();
+/** An object with more parts is `large`, and is not explored further, as each call reads it all. */
+const MOST_PARTS = 2000;
+/** The private fields of so many objects are read, since each takes as long as several calls. */
+const MOST_PRIVATE_OBJECTS = 12;
+/** So much of a function's source tells it from another. */
+const FUNCTION_PREFIX = 200;
 
-/** What the code of a class says of its objects. @param {object} prototype */
+/** @type {WeakMap<object, Traits>} By the prototype. */
+const knownTraits = new WeakMap();
+
+/** @param {object} prototype */
 function traitsOf(prototype) {
-  let traits = known.get(prototype);
-  if (!traits) {
-    const kind = Object.getOwnPropertyDescriptor(prototype, "constructor")?.value;
-    const [code, creation] =
-      typeof kind === "function" && kind.prototype ? [codeOf(kind), constructorOf(kind)] : ["", ""];
+  const known = knownTraits.get(prototype);
+  if (known) return known;
+
+  const kind = Object.getOwnPropertyDescriptor(prototype, "constructor")?.value;
+  const hasClass = typeof kind === "function" && kind.prototype;
+  const code = hasClass ? codeOf(kind) : "";
+  const isBaseClass = /^class [\w$]* ?\{/.test(code);
+  const traits = {
+    name: String(kind?.name),
+    constructorSource: hasClass ? constructorOf(kind) : "",
     // Compilers turn a private field into a WeakMap, and so did people before there were any.
-    const isHidden = /PrivateField|\.get\(this\)/.test(code);
-    const hasPrivate = tokenize(code).some(({ text }) => /^#./.test(text));
-    const isStateless =
-      prototype === Object.prototype || (/^class [\w$]* ?\{/.test(code) && !/\bthis\b/.test(code));
-    known.set(
-      prototype,
-      (traits = { isHidden, hasPrivate, isStateless, creation, name: String(kind?.name) }),
-    );
-  }
+    usesWeakMap: /PrivateField|\.get\(this\)/.test(code),
+    hasPrivateFields: tokenize(code).some(({ text }) => /^#./.test(text)),
+    isStateless: prototype === Object.prototype || (isBaseClass && !/\bthis\b/.test(code)),
+  };
+  knownTraits.set(prototype, traits);
   return traits;
 }
 
-/** What a built-in object holds besides its fields. @type {(value: any) => Iterable<unknown> | undefined} */
+/**
+ * What a built-in object holds besides its fields.
+ * @param {any} value
+ * @returns {Iterable<unknown> | undefined}
+ */
 function contentOf(value) {
   if (types.isMap(value)) return Map.prototype.entries.call(value);
   if (types.isSet(value)) return Set.prototype.values.call(value);
@@ -46,62 +67,134 @@ function contentOf(value) {
   return types.isTypedArray(value) ? value : undefined;
 }
 
-/** @param {unknown} root */
-export function look(root) {
-  /** @type {Map<unknown, number>} Each object by when it was met, so that sharing and cycles show. */
-  const met = new Map();
-  let [text, parts, opened, nan, isHidden] = ["", 0, 0, false, false];
-  /** @param {unknown} value */
-  const add = (value) => {
-    parts++;
-    nan ||= Number.isNaN(value);
-    if (typeof value === "object" && value !== null)
-      text += `@${met.get(value) ?? met.set(value, met.size).size - 1},`;
-    else if (typeof value === "function") text += `${sourceOf(value).slice(0, 200)},`;
-    else
-      text +=
-        typeof value === "string" ? `${value.length}"${value}` : `${String(value)}${typeof value},`;
-  };
-  add(root);
-  for (const value of /** @type {Iterable<any>} */ (met.keys())) {
-    if (parts > LARGE) break;
-    if (types.isProxy(value)) {
-      isHidden = true;
-      continue;
+/**
+ * Is it a function that the constructor has made, which may keep the state in its variables?
+ * @param {unknown} value
+ * @param {Traits} traits
+ */
+function isClosure(value, traits) {
+  if (typeof value !== "function" || isNative(value)) return false;
+  const source = sourceOf(value);
+  return !/\bthis\b|\b_this\b/.test(source) && traits.constructorSource.includes(source);
+}
+
+/** One visit to all that an object holds. */
+class Walk {
+  /** @type {Map<any, number>} Each object by when it was met, so that sharing and cycles show. */
+  met = new Map();
+  /** What is hashed in the end. */
+  text = "";
+  parts = 0;
+  privateObjects = 0;
+  hasNan = false;
+  isHidden = false;
+
+  get isLarge() {
+    return this.parts > MOST_PARTS;
+  }
+
+  /**
+   * Notes a value. An object only gets its number here, and is opened later.
+   * @param {unknown} value
+   */
+  add(value) {
+    this.parts++;
+    this.hasNan ||= Number.isNaN(value);
+    if (typeof value === "object" && value !== null) {
+      if (!this.met.has(value)) this.met.set(value, this.met.size);
+      this.text += `@${this.met.get(value)},`;
+    } else if (typeof value === "function") {
+      this.text += `${sourceOf(value).slice(0, FUNCTION_PREFIX)},`;
+    } else if (typeof value === "string") {
+      this.text += `${value.length}"${value}`;
+    } else {
+      this.text += `${String(value)}${typeof value},`;
     }
-    const prototype = Object.getPrototypeOf(value) ?? Object.prototype;
-    const traits = traitsOf(prototype);
-    text += `;${traits.name}`;
+  }
+
+  /** @param {any} object */
+  open(object) {
+    if (types.isProxy(object)) {
+      this.isHidden = true;
+      return;
+    }
+    const traits = traitsOf(Object.getPrototypeOf(object) ?? Object.prototype);
+    this.text += `;${traits.name}`;
     // A timer leads to all the others, and to the clock.
-    if (traits.name === "Timeout") continue;
-    const content = contentOf(value);
-    for (const item of content ?? []) if ((add(item), parts > LARGE)) break;
-    if (Array.isArray(value) && value.length > LARGE) parts += value.length;
-    const keys = types.isTypedArray(value) || parts > LARGE ? [] : Reflect.ownKeys(value);
-    for (const key of keys) {
-      const { value: field, get } = Object.getOwnPropertyDescriptor(value, key) ?? {};
-      const code = get ?? field;
-      text += `${String(key)}:`;
-      add(field);
-      // A function that the constructor makes may keep the state in its variables.
-      if (
-        typeof code === "function" &&
-        !isNative(code) &&
-        !/\bthis\b|\b_this\b/.test(sourceOf(code))
-      ) {
-        isHidden ||= traits.creation.includes(sourceOf(code));
-      }
+    if (traits.name === "Timeout") return;
+
+    const hasContent = this.addContent(object);
+    const hasFields = this.addFields(object, traits);
+    const hasPrivateValues = traits.hasPrivateFields && this.addPrivateFields(object);
+
+    // What shows nothing and yet uses `this`, as a promise does, keeps its state elsewhere.
+    const showsNothing = !hasContent && !hasFields && !hasPrivateValues && !this.isLarge;
+    this.isHidden ||=
+      traits.usesWeakMap ||
+      (showsNothing && !traits.isStateless) ||
+      (traits.hasPrivateFields && !hasPrivateValues);
+  }
+
+  /**
+   * @param {any} object
+   * @returns {boolean} Whether it is of a built-in class that has content.
+   */
+  addContent(object) {
+    const content = contentOf(object);
+    for (const item of content ?? []) {
+      this.add(item);
+      if (this.isLarge) break;
     }
-    const values = traits.hasPrivate && opened++ < MOST_PRIVATE ? privateValues(value) : undefined;
-    values?.forEach(add);
-    // What has no fields and yet uses `this`, as a promise or a WeakMap does, keeps its state elsewhere.
-    const isBare =
-      keys.length === 0 && !content && !values && !traits.isStateless && parts <= LARGE;
-    isHidden ||= traits.isHidden || isBare || (traits.hasPrivate && !values);
+    return content !== undefined;
+  }
+
+  /**
+   * @param {any} object
+   * @param {Traits} traits
+   * @returns {boolean} Whether any were added.
+   */
+  addFields(object, traits) {
+    // A long array is large without a list of its keys.
+    if (Array.isArray(object) && object.length > MOST_PARTS) this.parts += object.length;
+    if (types.isTypedArray(object) || this.isLarge) return false;
+
+    const keys = Reflect.ownKeys(object);
+    for (const key of keys) {
+      const { value, get } = Object.getOwnPropertyDescriptor(object, key) ?? {};
+      this.text += `${String(key)}:`;
+      this.add(value);
+      this.isHidden ||= isClosure(get ?? value, traits);
+    }
+    return keys.length > 0;
+  }
+
+  /**
+   * @param {object} object
+   * @returns {boolean} Whether they could be read.
+   */
+  addPrivateFields(object) {
+    this.privateObjects++;
+    const values = this.privateObjects <= MOST_PRIVATE_OBJECTS ? privateValues(object) : undefined;
+    for (const value of values ?? []) this.add(value);
+    return values !== undefined;
+  }
+}
+
+/**
+ * An item of `states` in the answer to `play`.
+ * @param {unknown} root
+ */
+export function stateOf(root) {
+  const walk = new Walk();
+  walk.add(root);
+  // The loop also takes the objects that it meets.
+  for (const object of walk.met.keys()) {
+    if (walk.isLarge) break;
+    walk.open(object);
   }
   return {
-    digest: isHidden ? null : createHash("sha1").update(text).digest("base64"),
-    nan,
-    large: parts > LARGE,
+    digest: walk.isHidden ? null : createHash("sha1").update(walk.text).digest("base64"),
+    nan: walk.hasNan,
+    large: walk.isLarge,
   };
 }

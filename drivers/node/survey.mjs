@@ -1,41 +1,113 @@
-// Lists what can be called on a class and on those that it needs, without calling anything.
+// Answers the request `survey`: lists what can be called on a class and on the classes it needs.
+//
+// It calls nothing. Types and operations are known by their positions, which are the same in every
+// process, so they are added one at a time and never concurrently.
 
 import { EventEmitter } from "node:events";
 import { compileFunction } from "node:vm";
 
 import { codeOf, constructorOf, descriptor, literalsOf } from "./anatomy.mjs";
 import { ANY, BOOLEAN, Catalogue, INTEGER, STRING } from "./catalogue.mjs";
-import { parametersOf, spaced } from "./hints.mjs";
+import { parametersOf } from "./hints.mjs";
 import { SetUpError } from "./modules.mjs";
-import { arranged, filled, spelledObject } from "./operations.mjs";
+import { callInBinding } from "./operations.mjs";
 import { addMembers, isClass, sourceOf } from "./reflection.mjs";
 import { FILE } from "./snippets.mjs";
 import { Sources } from "./sources.mjs";
-import { isWord } from "./tokens.mjs";
+import { isWord, spaced } from "./tokens.mjs";
 
 /** @import { Json } from "./channel.mjs" */
-/** @import { Owner, Parameter } from "./hints.mjs" */
+/** @import { Owner } from "./guesses.mjs" */
+/** @import { Parameter } from "./hints.mjs" */
 /** @import { Modules } from "./modules.mjs" */
 /** @import { Operation } from "./operations.mjs" */
+/** @import { Comment } from "./sources.mjs" */
 
-/** The part that a method has in the contracts, by its name and by how many arguments it needs. */
-const PROTOCOLS = /** @type {const} */ ([
-  ["equals", 1, /^(equals|isEqual(To)?|equalTo)$/],
-  ["compare", 1, /^(compare|compared?To)$/],
-  ["less", 1, /^(lessThan|isLessThan)$/],
-  ["hash", 0, /^hashCode$/],
-  ["show", 0, /^toString$/],
-  ["size", 0, /^(size|length)$/],
-  ["copy", 0, /^(clone|copy)$/],
-]);
-const OBSERVING =
-  /^(get|is|has|to|as|peek)[A-Z]|^(keys|values|entries|peek|top|first|last|front|back|count|empty)$/;
-const RESULTS = new Map(Object.entries({ boolean: BOOLEAN, string: STRING }));
+/** The methods that have a part in the contracts, by their names and their numbers of operands. */
+const PROTOCOLS = [
+  { protocol: "equals", operands: 1, names: /^(equals|isEqual(To)?|equalTo)$/ },
+  { protocol: "compare", operands: 1, names: /^(compare|compared?To)$/ },
+  { protocol: "less", operands: 1, names: /^(lessThan|isLessThan)$/ },
+  { protocol: "hash", operands: 0, names: /^hashCode$/ },
+  { protocol: "show", operands: 0, names: /^toString$/ },
+  { protocol: "size", operands: 0, names: /^(size|length)$/ },
+  { protocol: "copy", operands: 0, names: /^(clone|copy)$/ },
+];
+/** The names of methods that usually change nothing. */
+const OBSERVER_PREFIX = /^(get|is|has|to|as|peek)[A-Z]/;
+const OBSERVER_NAME = /^(keys|values|entries|peek|top|first|last|front|back|count|empty)$/;
+/** What shows, in spaced source, that a function may give a value. */
+const GIVES_VALUE = / (return [^;}]|yield |=> |native code )/;
+/** An error lists no more of a module's classes, so that it stays short. */
+const MOST_LISTED_CLASSES = 8;
+
+/**
+ * The entry of `PROTOCOLS` for a method, if it has one.
+ * @param {string} name
+ * @param {Parameter[]} parameters
+ */
+function protocolOf(name, parameters) {
+  const required = parameters.filter(({ optional }) => !optional).length;
+  // Where no parameter is known to be required, all of them count.
+  const fits = (/** @type {number} */ operands) =>
+    operands === required || (required === 0 && operands === parameters.length);
+  return PROTOCOLS.find(({ names, operands }) => names.test(name) && fits(operands));
+}
+
+/**
+ * The type of what a method gives, or null if it gives nothing.
+ * @param {string} source
+ * @param {Comment} comment
+ * @param {string | undefined} protocol
+ * @returns {Json}
+ */
+function resultOf(source, comment, protocol) {
+  if (!protocol && !GIVES_VALUE.test(spaced(source))) return null;
+
+  const declared = comment.result?.replace(/^Promise<(.*)>$/, "$1");
+  if (declared === "boolean") return BOOLEAN;
+  if (declared === "string") return STRING;
+  return protocol === "size" ? INTEGER : ANY;
+}
+
+/**
+ * The parameters of a function whose source does not show them, such as a built-in one. It may take
+ * more than it says, so it is given at least two.
+ * @param {number} length The function's `length`.
+ * @returns {Parameter[]}
+ */
+function unknownParameters(length) {
+  return Array.from({ length: Math.max(length, 2) }, (_, index) => ({
+    name: `argument${index + 1}`,
+    type: ANY,
+    optional: index >= length,
+  }));
+}
+
+/**
+ * Is a member no part of a class's interface: private by its name, or a nested class?
+ * @param {string} name
+ * @param {unknown} value
+ */
+function isInternal(name, value) {
+  return !isWord(name) || /^[_$]|_$/.test(name) || (/^[A-Z]/.test(name) && isClass(value));
+}
+
+/**
+ * @param {string} implementation
+ * @param {Modules} modules
+ */
+function notAClass(implementation, modules) {
+  const classes = [...modules.scope].filter(([, { value }]) => isClass(value));
+  const names = classes.slice(0, MOST_LISTED_CLASSES).map(([name]) => `\`${name}\``);
+  const hint = names.length > 0 ? `; its module has ${names.join(", ")}` : "";
+  return new SetUpError(`\`${implementation}\` is not a class${hint}`);
+}
 
 export class Survey {
   /** @type {Operation[]} */
   operations = [];
-  /** @type {Set<string>} The names of the members of the class under test. */
+  /** @type {Set<string>} The names of the members of the explored class. */
   members = new Set();
 
   /** @param {Modules} modules With the class loaded. */
@@ -51,280 +123,266 @@ export class Survey {
    */
   static async of(modules, { implementation, invariants }) {
     const subject = await modules.locate(implementation);
-    if (!isClass(subject)) {
-      const classes = [...modules.scope]
-        .filter(([, { value }]) => isClass(value))
-        .map(([name]) => `\`${name}\``);
-      const others = classes.length > 0 ? `; its module has ${classes.slice(0, 8).join(", ")}` : "";
-      throw new SetUpError(`\`${implementation}\` is not a class${others}`);
-    }
+    if (!isClass(subject)) throw notAClass(implementation, modules);
+
     const survey = new Survey(modules);
     survey.catalogue.add(modules.expression(implementation) ?? subject.name, [], subject);
     // The loop also takes the types that it adds.
-    for (const [at, kind] of survey.catalogue.classes.entries())
-      if (kind) await survey.#addClass(at, kind);
+    for (const [position, kind] of survey.catalogue.classes.entries()) {
+      if (kind) await survey.#addClass(position, kind);
+    }
     for (const invariant of invariants) survey.#addInvariant(invariant);
-    // A test imports only what has been located.
+
+    // A test may name an exception, or what an invariant names. It imports only what was located.
     for (const [name, { value }] of [...modules.scope]) {
-      const isNamed =
-        value?.prototype instanceof Error || invariants.some((own) => own.includes(name));
-      if (isNamed && /^[A-Z]/.test(name)) await modules.locate(name);
+      const isException = value?.prototype instanceof Error;
+      const mayBeNamed = isException || invariants.some((invariant) => invariant.includes(name));
+      if (mayBeNamed && /^[A-Z]/.test(name)) await modules.locate(name);
     }
     return survey;
   }
 
-  /** @param {string} expression Over the names that are in scope, and `$self`. */
-  compiled(expression) {
-    const { scope } = this.modules;
-    const outer = compileFunction(
-      `"use strict"; return ($self) => (${expression}\n)`,
-      [...scope.keys()],
-      {
-        filename: FILE,
-      },
-    );
-    return outer(...Array.from(scope.values(), ({ value }) => value));
+  /** The answer to `survey`. */
+  answer() {
+    const { entries, classes } = this.catalogue;
+    const [subject] = classes;
+    const classNames = entries.filter((_, position) => classes[position]).map(({ name }) => name);
+    return {
+      types: entries,
+      operations: this.operations.map(({ json }) => json),
+      ...literalsOf(subject, this.sources.around(subject)),
+      coerces: true,
+      notes: { ...this.modules.notes(), classes: classNames },
+    };
   }
 
   /**
-   * @param {Json} json
+   * A function of `$self` that evaluates an expression.
+   * @param {string} expression Over the names that are in scope, and `$self`.
+   */
+  compiled(expression) {
+    const { scope } = this.modules;
+    // The expression may end in a comment, so the bracket is closed on the next line.
+    const body = `"use strict"; return ($self) => (${expression}\n)`;
+    const bindScope = compileFunction(body, [...scope.keys()], { filename: FILE });
+    return bindScope(...Array.from(scope.values(), ({ value }) => value));
+  }
+
+  /**
+   * @param {Json} json The keys of the operation that differ from the defaults.
    * @param {string} template
    * @param {Operation["perform"]} perform
+   * @param {boolean} hasObject
    */
   #add(json, template, perform, hasObject = false) {
-    const signature =
-      json.role === "create" ? "()" : `${json.name}${json.role === "write" ? " =" : ""}`;
-    const operation = {
-      json: { signature, parameters: [], result: ANY, ...json },
-      template,
-      perform,
-      hasObject,
-    };
-    /** @type {Parameter[]} */
-    const parameters = operation.json.parameters;
-    const needed = [...parameters.keys()].filter((at) => !parameters[at].optional);
-    const values = arranged(
-      operation,
-      new Map(
-        needed.map((at, count) => [
-          at,
-          parameters[at].type.bigint ? `BigInt($${count + 1})` : `$${count + 1}`,
-        ]),
-      ),
-      "undefined",
-      spelledObject,
-    );
-    operation.json.call = filled(operation, "$self", "$class", values);
+    let signature = json.name;
+    if (json.role === "create") signature = "()";
+    if (json.role === "write") signature = `${json.name} =`;
+
+    const complete = { signature, parameters: [], result: ANY, ...json };
+    const operation = { json: complete, template, perform, hasObject };
+    complete.call = callInBinding(operation);
     this.operations.push(operation);
   }
 
   /**
+   * The parameters of a function, and the comment before it.
    * @param {string} source
-   * @param {number} count How many parameters the function says that it has.
+   * @param {number} length How many parameters the function says that it has.
    * @param {Owner} owner
    */
-  async #read(source, count, owner) {
-    const kind = this.catalogue.classes[owner.at];
-    const comments = [source, ...(/^constructor\b/.test(source) ? [sourceOf(kind)] : [])].map(
-      (own) => this.sources.comment(own, kind),
-    );
-    const comment = comments.find(({ parameters }) => parameters.length > 0) ?? comments[0];
+  async #readFunction(source, length, owner) {
+    const kind = this.catalogue.classes[owner.position];
+    let comment = this.sources.comment(source, kind);
+    // The parameters of a constructor may be documented on its class.
+    if (/^constructor\b/.test(source) && comment.parameters.length === 0) {
+      const ofClass = this.sources.comment(sourceOf(kind), kind);
+      if (ofClass.parameters.length > 0) comment = ofClass;
+    }
+
     const found = await parametersOf(source, comment, owner, this.catalogue);
     if (found) return { ...found, comment };
+
+    // Any parameter of a built-in function may be a callback.
     this.catalogue.stock("Function");
-    const unknown = (/** @type {unknown} */ _, /** @type {number} */ at) => ({
-      name: `argument${at + 1}`,
-      type: ANY,
-      optional: at >= count,
-    });
-    return {
-      parameters: Array.from({ length: Math.max(count, 1) + Number(count < 2) }, unknown),
-      hasObject: false,
-      isPartial: false,
-      comment,
-    };
+    return { parameters: unknownParameters(length), hasObject: false, isPartial: false, comment };
   }
 
   /**
-   * @param {number} at
+   * @param {number} position
    * @param {any} kind
    */
-  async #addClass(at, kind) {
-    const [members, statics] = [new Map(), new Map()];
+  async #addClass(position, kind) {
+    const isSubject = position === 0;
+    const members = new Map();
+    const statics = new Map();
     addMembers(kind.prototype, "method", members);
-    if (at === 0) addMembers(kind, "static", statics);
-    const owner = { at, text: spaced(codeOf(kind)), members: new Set(members.keys()) };
-    if (at === 0) this.members = owner.members;
-    const { parameters, hasObject, isPartial } = await this.#read(
-      constructorOf(kind),
+    if (isSubject) addMembers(kind, "static", statics);
+
+    const owner = { position, code: spaced(codeOf(kind)), members: new Set(members.keys()) };
+    if (isSubject) this.members = owner.members;
+
+    await this.#addConstructor(kind, owner);
+    await this.#addAll(members, kind.prototype, EventEmitter.prototype, owner);
+    await this.#addAll(statics, kind, EventEmitter, owner);
+
+    const isIterable = typeof descriptor(kind.prototype, Symbol.iterator)?.value === "function";
+    // To iterate an iterator is to use it up.
+    if (isIterable && !members.has("next")) {
+      const json = { name: "[Symbol.iterator]", owner: position, role: "method" };
+      this.#add({ ...json, protocol: "items" }, "[...$self]", (self) => self[Symbol.iterator]());
+    }
+  }
+
+  /**
+   * @param {any} kind
+   * @param {Owner} owner
+   */
+  async #addConstructor(kind, owner) {
+    const source = constructorOf(kind);
+    const { parameters, hasObject, isPartial } = await this.#readFunction(
+      source,
       kind.length,
       owner,
     );
-    const creation = {
-      name: this.catalogue.entries[at].name.replace(/.*\./, ""),
-      owner: at,
+    const json = {
+      name: this.catalogue.entries[owner.position].name.replace(/.*\./, ""),
+      owner: owner.position,
       role: "create",
       parameters,
+      isPartial,
+      result: { kind: "object", type: owner.position },
     };
-    this.#add(
-      { ...creation, isPartial, result: { kind: "object", type: at } },
-      "new $class($*)",
-      (_, values) => new kind(...values),
-      hasObject,
-    );
-    for (const [holder, all, borrowed] of [
-      [kind.prototype, members, EventEmitter.prototype],
-      [kind, statics, EventEmitter],
-    ]) {
-      for (const name of [...all.keys()].sort()) {
-        const own = descriptor(holder, name) ?? {};
-        const isBorrowed =
-          kind !== EventEmitter && own.value && own.value === descriptor(borrowed, name)?.value;
-        if (
-          !isWord(name) ||
-          /^[_$]|_$/.test(name) ||
-          isBorrowed ||
-          isClass(own.value && /^[A-Z]/.test(name) && own.value)
-        )
-          continue;
-        if (all.get(name).kind === "property") await this.#addProperty(name, own, owner);
-        else await this.#addMethod(name, all.get(name), own.value?.length ?? 0, owner);
-      }
-    }
-    // To iterate an iterator is to use it up.
-    if (
-      typeof descriptor(kind.prototype, Symbol.iterator)?.value === "function" &&
-      !members.has("next")
-    ) {
-      const json = { name: "[Symbol.iterator]", owner: at, role: "method", protocol: "items" };
-      this.#add(json, "[...$self]", (self) => self[Symbol.iterator]());
+    this.#add(json, "new $class($*)", (_, values) => new kind(...values), hasObject);
+  }
+
+  /**
+   * Adds the members of a class's objects, or its static ones.
+   * @param {Map<string, {kind: string, source: string}>} members
+   * @param {object} holder The prototype or the class, whichever has those members.
+   * @param {object} emitter The same of `EventEmitter`, whose methods say nothing of a subclass.
+   * @param {Owner} owner
+   */
+  async #addAll(members, holder, emitter, owner) {
+    const isEmitter = this.catalogue.classes[owner.position] === EventEmitter;
+    for (const name of [...members.keys()].sort()) {
+      const member = members.get(name);
+      const property = descriptor(holder, name) ?? {};
+      const { value } = property;
+      const isInherited = !isEmitter && value && value === descriptor(emitter, name)?.value;
+      if (!member || isInherited || isInternal(name, value)) continue;
+
+      if (member.kind === "property") await this.#addProperty(name, property, owner);
+      else await this.#addMethod(name, member, value?.length ?? 0, owner);
     }
   }
 
   /**
    * @param {string} name
-   * @param {PropertyDescriptor} own
+   * @param {PropertyDescriptor} property
    * @param {Owner} owner
    */
   async #addProperty(name, { get, set }, owner) {
-    const protocol = /^(size|length)$/.test(name) ? "size" : undefined;
-    if (get || !set)
-      this.#add(
-        { name, owner: owner.at, role: "read", protocol },
-        `$self.${name}`,
-        (self) => self[name],
-      );
+    if (get || !set) {
+      const protocol = /^(size|length)$/.test(name) ? "size" : undefined;
+      const json = { name, owner: owner.position, role: "read", protocol };
+      this.#add(json, `$self.${name}`, (self) => self[name]);
+    }
     if (!set) return;
+
+    const [declared] = (await this.#readFunction(sourceOf(set), 1, owner)).parameters;
+    const declaredType = declared?.type ?? ANY;
     // The name of the property says more than that of the parameter, which is mostly `value`.
-    const [{ name: parameter = "value", type = ANY } = {}] = (
-      await this.#read(sourceOf(set), 1, owner)
-    ).parameters;
-    const [named] = (await this.#read(`set(${name}) {}`, 1, owner)).parameters;
-    const parameters = [
-      {
-        name: parameter,
-        type: named.type.kind === "integer" || type === ANY ? named.type : type,
-        optional: false,
-      },
-    ];
-    const json = { name, owner: owner.at, role: "write", parameters, result: null };
-    this.#add(json, `$self.${name} = $*`, (self, [value]) => void (self[name] = value));
+    const [namesake] = (await this.#readFunction(`set(${name}) {}`, 1, owner)).parameters;
+    const goesByName = namesake.type.kind === "integer" || declaredType === ANY;
+
+    const parameter = {
+      name: declared?.name ?? "value",
+      type: goesByName ? namesake.type : declaredType,
+      optional: false,
+    };
+    const json = { name, owner: owner.position, role: "write", parameters: [parameter] };
+    this.#add({ ...json, result: null }, `$self.${name} = $*`, (self, [value]) => {
+      self[name] = value;
+    });
   }
 
   /**
    * @param {string} name
    * @param {{kind: string, source: string}} member
-   * @param {number} count
+   * @param {number} length How many parameters the function says that it has.
    * @param {Owner} owner
    */
-  async #addMethod(name, { kind: role, source }, count, owner) {
-    const kind = this.catalogue.classes[owner.at];
-    let { parameters, hasObject, comment } = await this.#read(source, count, owner);
-    if (comment.isPrivate) return;
-    const needed = parameters.filter(({ optional }) => !optional).length;
-    const [protocol, taken] =
-      PROTOCOLS.find(
-        ([, own, names]) =>
-          role === "method" &&
-          names.test(name) &&
-          (own === needed || (needed === 0 && parameters.length === own)),
-      ) ?? [];
-    // Any further parameter would make it another relation, such as equality within a tolerance.
-    if (protocol)
-      parameters = taken
-        ? [{ name: "other", type: { kind: "object", type: owner.at }, optional: false }]
-        : [];
-    const declared = comment.result?.replace(/^Promise<(.*)>$/, "$1") ?? "";
-    const isVoid = !protocol && !/ (return [^;}]|yield |=> |native code )/.test(spaced(source));
-    const result = isVoid ? null : (RESULTS.get(declared) ?? (protocol === "size" ? INTEGER : ANY));
+  async #addMethod(name, { kind: role, source }, length, owner) {
+    const declared = await this.#readFunction(source, length, owner);
+    if (declared.comment.isPrivate) return;
+
+    let { parameters, hasObject } = declared;
+    const inContracts = role === "method" ? protocolOf(name, parameters) : undefined;
+    if (inContracts) {
+      // Any further parameter would make it another relation, such as equality within a tolerance.
+      const type = { kind: "object", type: owner.position };
+      parameters = inContracts.operands > 0 ? [{ name: "other", type, optional: false }] : [];
+      hasObject = false;
+    }
+
     const json = {
       name,
-      owner: owner.at,
+      owner: owner.position,
       role,
       parameters,
-      result,
-      protocol,
-      observer: OBSERVING.test(name),
+      result: resultOf(source, declared.comment, inContracts?.protocol),
+      protocol: inContracts?.protocol,
+      observer: OBSERVER_PREFIX.test(name) || OBSERVER_NAME.test(name),
     };
-    const template = `${role === "static" ? "$class" : "$self"}.${name}($*)`;
-    this.#add(
-      json,
-      template,
-      (self, values) => (role === "static" ? kind : self)[name](...values),
-      hasObject && !protocol,
-    );
+    if (role === "static") {
+      const kind = this.catalogue.classes[owner.position];
+      this.#add(json, `$class.${name}($*)`, (_, values) => kind[name](...values), hasObject);
+    } else {
+      this.#add(json, `$self.${name}($*)`, (self, values) => self[name](...values), hasObject);
+    }
   }
 
-  /** @param {string} name */
-  #addInvariant(name) {
-    const template = name.replace(/(?<![\w$."'])(self|this)\b/g, "$$self");
+  /** @param {string} invariant */
+  #addInvariant(invariant) {
+    const template = invariant.replace(/(?<![\w$."'])(self|this)\b/g, "$$self");
+    this.#checkMembers(invariant, template);
+    try {
+      const holds = this.compiled(template);
+      const json = { name: invariant, owner: 0, role: "method", protocol: "invariant" };
+      this.#add(json, template, (self) => holds(self));
+    } catch {
+      throw new SetUpError(`the invariant \`${invariant}\` is no expression`);
+    }
+  }
+
+  /**
+   * Rejects an invariant that misspells a member, or forgets to call a method. JavaScript would
+   * compare `undefined`, or the method itself, and the class would get the blame.
+   * @param {string} invariant
+   * @param {string} template
+   */
+  #checkMembers(invariant, template) {
     const code = codeOf(this.catalogue.classes[0]);
-    // JavaScript would compare `undefined`, or the method itself, and the class would get the blame.
+    const mayHaveAnyField = /Object\.assign\(this/.test(code);
+
     for (const [, member, call] of template.matchAll(/\$self\.([\w$]+)(\s*\()?/g)) {
-      if (
-        !this.members.has(member) &&
-        !(member in {}) &&
-        !code.includes(member) &&
-        !/Object\.assign\(this/.test(code)
-      ) {
+      const mayExist = this.members.has(member) || member in {} || code.includes(member);
+      if (!mayExist && !mayHaveAnyField) {
         throw new SetUpError(
-          `the invariant \`${name}\` names \`${member}\`, which the class does not have`,
+          `the invariant \`${invariant}\` names \`${member}\`, which the class does not have`,
           [...this.members],
         );
       }
-      if (
-        !call &&
-        this.operations.some(
-          ({ json }) => json.owner === 0 && json.role === "method" && json.name === member,
-        )
-      ) {
+
+      const isMethod = this.operations.some(
+        ({ json }) => json.owner === 0 && json.role === "method" && json.name === member,
+      );
+      if (isMethod && !call) {
         throw new SetUpError(
-          `the invariant \`${name}\` names the method \`${member}\` without calling it`,
+          `the invariant \`${invariant}\` names the method \`${member}\` without calling it`,
         );
       }
     }
-    try {
-      const holds = this.compiled(template);
-      this.#add({ name, owner: 0, role: "method", protocol: "invariant" }, template, (self) =>
-        holds(self),
-      );
-    } catch {
-      throw new SetUpError(`the invariant \`${name}\` is no expression`);
-    }
-  }
-
-  answer() {
-    const [subject] = this.catalogue.classes;
-    const literals = literalsOf(subject, this.sources.around(subject));
-    const operations = this.operations.map(({ json }) => json);
-    const { entries } = this.catalogue;
-    const classes = entries.filter((_, at) => this.catalogue.classes[at]).map(({ name }) => name);
-    return {
-      types: entries,
-      operations,
-      ...literals,
-      coerces: true,
-      notes: { ...this.modules.notes(), classes },
-    };
   }
 }

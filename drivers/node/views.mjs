@@ -1,118 +1,100 @@
-// What a result looks like: to `pertinent`, which compares it with others, and to a test, as a literal.
+// The *view* of a result: what it looks like from outside, as JSON.
+//
+// Equal results of any two classes have equal views, in any process, so a view sorts what has no
+// order. Only plain data is read, and none of the program's code is run. docs/protocol.md lists the
+// forms of a view.
 
 import { types } from "node:util";
 
-import { spelledObject } from "./operations.mjs";
-import { isWord } from "./tokens.mjs";
-
 /** @import { Json } from "./channel.mjs" */
 
-export const MOST = 100;
-export const OPAQUE = { object: true };
-const DEPTH = 4;
+// A result may be huge or hold itself, so it is read only up to these limits. The protocol fixes
+// the number of items.
+export const MOST_ITEMS = 100;
+export const DEEPEST = 3;
+const MOST_PARTS = 2000;
 const LONGEST_TEXT = 2000;
 
-/** @type {(value: unknown, kind: Function) => boolean} */
-const isExactly = (value, kind) =>
-  !types.isProxy(value) && Object.getPrototypeOf(value) === kind.prototype;
+/** The view of whatever has no other. */
+export const OPAQUE = { object: true };
 
-/** The fields of a plain object, unless reading one would run code. @param {object} value */
-function fieldsOf(value) {
-  const fields = Object.entries(Object.getOwnPropertyDescriptors(value)).filter(
-    ([, own]) => own.enumerable,
-  );
-  if (fields.length > MOST || fields.some(([, own]) => !("value" in own))) return undefined;
-  return fields.map(([key, own]) => /** @type {[string, unknown]} */ ([key, own.value]));
+/**
+ * Is an object of this very class, and not of a subclass?
+ * @param {unknown} value
+ * @param {Function} kind
+ */
+export function isExactly(value, kind) {
+  return !types.isProxy(value) && Object.getPrototypeOf(value) === kind.prototype;
 }
 
-/** Half of a surrogate pair cannot cross. @param {string} text */
-const wellFormed = (text) => Buffer.from(text.slice(0, LONGEST_TEXT)).toString();
+/**
+ * The fields of a plain object, unless they are too many, or reading one would run code.
+ * @param {object} value
+ * @returns {[string, unknown][] | undefined}
+ */
+export function fieldsOf(value) {
+  const properties = Object.entries(Object.getOwnPropertyDescriptors(value));
+  const enumerable = properties.filter(([, property]) => property.enumerable);
+  const hasAccessor = enumerable.some(([, property]) => !("value" in property));
+  if (enumerable.length > MOST_ITEMS || hasAccessor) return undefined;
+  return enumerable.map(([key, property]) => [key, property.value]);
+}
 
-/** @type {(views: Json[]) => Json[]} */
+/**
+ * The start of a text, with any half of a surrogate pair replaced, since that cannot cross.
+ * @param {string} text
+ */
+function wellFormed(text) {
+  return Buffer.from(text.slice(0, LONGEST_TEXT)).toString();
+}
+
+/**
+ * @param {Json[]} views
+ * @returns {Json[]}
+ */
 function sorted(views) {
-  const texts = views.map((own) => JSON.stringify(own)).sort();
+  const texts = views.map((item) => JSON.stringify(item)).sort();
   return texts.map((text) => JSON.parse(text));
 }
 
 /**
  * `undefined` is the protocol's nothing. -0 is 0 and 1n is 1, as they are to `==`.
  * @param {any} value
+ * @param {number} depth
+ * @param {{left: number}} budget How many more parts the whole view may have.
  * @returns {Json}
  */
-export function view(value, depth = DEPTH, budget = { left: 20 * MOST }) {
-  if (value === undefined || value === null) return value === null ? { null: true } : null;
+export function view(value, depth = 0, budget = { left: MOST_PARTS }) {
+  if (value === undefined) return null;
+  if (value === null) return { null: true };
   if (typeof value === "boolean") return value;
   if (typeof value === "string" || typeof value === "symbol") return wellFormed(String(value));
   if (typeof value === "number" || typeof value === "bigint") {
     return Number.isSafeInteger(Number(value)) ? Number(value) + 0 : { number: String(value) };
   }
-  if (depth === 0 || typeof value === "function" || budget.left <= 0 || types.isProxy(value))
-    return OPAQUE;
-  const inner = (/** @type {unknown} */ own) => (budget.left--, view(own, depth - 1, budget));
-  if (isExactly(value, Array) || types.isTypedArray(value)) {
-    const items = Array.from({ length: Math.min(value.length, MOST) }, (_, at) => inner(value[at]));
-    return value.length > MOST ? { many: items } : items;
-  }
-  if (isExactly(value, Set) && value.size <= MOST) return { set: sorted([...value].map(inner)) };
-  if (isExactly(value, Map) && value.size <= MOST)
-    return { map: sorted([...value].map((pair) => pair.map(inner))) };
-  if (isExactly(value, Date)) return { fields: { time: view(value.getTime()) } };
-  const fields = (isExactly(value, Object) || !Object.getPrototypeOf(value)) && fieldsOf(value);
-  return fields
-    ? { fields: Object.fromEntries(fields.map(([key, own]) => [wellFormed(key), inner(own)])) }
-    : OPAQUE;
-}
+  if (depth > DEEPEST || budget.left <= 0) return OPAQUE;
+  if (typeof value === "function" || types.isProxy(value)) return OPAQUE;
 
-/** @param {string} key */
-export const spelledKey = (key) =>
-  key === "__proto__" ? `["${key}"]` : isWord(key) ? key : JSON.stringify(key);
-
-/**
- * Source for a value that `assert.deepStrictEqual` would find equal to it, if there is such.
- * @param {any} value
- * @returns {string | undefined}
- */
-export function literal(value, depth = DEPTH, budget = { left: 2 * MOST }) {
-  if (typeof value === "string") return JSON.stringify(value);
-  if (typeof value === "bigint") return `${value}n`;
-  if (typeof value === "symbol" || typeof value === "function") return undefined;
-  if (typeof value !== "object" || value === null)
-    return Object.is(value, -0) ? "-0" : String(value);
-  if (depth === 0 || types.isProxy(value) || Object.getOwnPropertySymbols(value).length > 0)
-    return undefined;
-  /** @type {(parts: unknown[], whole: (parts: string[]) => string) => string | undefined} */
-  const built = (parts, whole) => {
-    if ((budget.left -= parts.length) < 0) return undefined;
-    const texts = parts.flatMap((own) => literal(own, depth - 1, budget) ?? []);
-    return texts.length === parts.length ? whole(texts) : undefined;
+  const viewOfPart = (/** @type {unknown} */ part) => {
+    budget.left--;
+    return view(part, depth + 1, budget);
   };
-  const kind = [
-    Array,
-    Set,
-    Map,
-    Uint8Array,
-    Uint16Array,
-    Uint32Array,
-    Int32Array,
-    Float64Array,
-  ].find((own) => isExactly(value, own));
-  if (kind) {
-    // Holes and further keys count in the comparison.
-    const [count, keys] = [value.length ?? value.size, value.length ?? 0];
-    if (
-      count > MOST ||
-      Object.keys(value).length !== keys ||
-      (keys > 0 && Object.keys(value).at(-1) !== String(keys - 1))
-    )
-      return undefined;
-    return built([...value], (items) =>
-      kind === Array ? `[${items.join(", ")}]` : `new ${kind.name}([${items.join(", ")}])`,
-    );
+  if (isExactly(value, Array) || types.isTypedArray(value)) {
+    const length = Math.min(value.length, MOST_ITEMS);
+    const items = Array.from({ length }, (_, index) => viewOfPart(value[index]));
+    return value.length > MOST_ITEMS ? { many: items } : items;
   }
-  const fields = isExactly(value, Object) && fieldsOf(value);
-  if (!fields) return undefined;
-  const values = fields.map(([, own]) => own);
-  return built(values, (texts) =>
-    spelledObject(fields.map(([key], at) => [spelledKey(key), texts[at]])),
-  );
+  if (isExactly(value, Set) && value.size <= MOST_ITEMS) {
+    return { set: sorted([...value].map(viewOfPart)) };
+  }
+  if (isExactly(value, Map) && value.size <= MOST_ITEMS) {
+    return { map: sorted([...value].map((pair) => pair.map(viewOfPart))) };
+  }
+  if (isExactly(value, Date)) return { fields: { time: view(value.getTime()) } };
+
+  const isPlain = isExactly(value, Object) || !Object.getPrototypeOf(value);
+  const fields = isPlain && fieldsOf(value);
+  if (!fields) return OPAQUE;
+  const views = fields.map(([key, field]) => [wellFormed(key), viewOfPart(field)]);
+  return { fields: Object.fromEntries(views) };
 }

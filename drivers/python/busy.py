@@ -1,4 +1,7 @@
-"""Finds out whether the program's threads still have work in hand, which no test could take back."""
+"""Finds out whether the program's threads still have work in hand.
+
+A regression test could not take such work back, so a sequence that leaves some becomes no test.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +10,7 @@ import threading
 import time
 from types import FrameType
 
-# In seconds.
+# In seconds. A thread that is about to end needs a moment, and one that is not costs all of this.
 LONGEST_WAIT = 0.05
 
 
@@ -20,11 +23,12 @@ def is_idle(frame: FrameType) -> bool:
 
 
 def has_busy_thread(counts_timers: bool) -> bool:
-    ignored = {threading.get_ident()} | {
-        thread.ident
-        for thread in threading.enumerate()
-        if isinstance(thread, threading.Timer) and not counts_timers
-    }
+    """Is any thread but the driver's at work, or waiting for a time to come?"""
+    ignored: set[int | None] = {threading.get_ident()}
+    if not counts_timers:
+        threads = threading.enumerate()
+        ignored.update(thread.ident for thread in threads if isinstance(thread, threading.Timer))
+
     return any(
         ident not in ignored and not is_idle(frame)
         for ident, frame in sys._current_frames().items()
@@ -32,7 +36,7 @@ def has_busy_thread(counts_timers: bool) -> bool:
 
 
 def stays_busy() -> bool:
-    """Between tests, it gives the threads a moment to finish."""
+    """Is a thread still busy after a moment to finish? This is asked between tests."""
     deadline = time.monotonic() + LONGEST_WAIT
     while has_busy_thread(counts_timers=True):
         if time.monotonic() > deadline:

@@ -1,335 +1,294 @@
-"""Makes the calls of an exploration, and says what each did and which branches it was the first to take."""
+"""Answers the request `play`: makes the calls of an exploration, and says what each did.
+
+The result of every call is kept under a handle, by which later calls use it. A *described* call is
+one that pertinent will write as source, so its answer also has a template of the call, and its
+arguments and result as data. docs/protocol.md has the messages.
+"""
 
 from __future__ import annotations
 
 import contextlib
-import dis
 import gc
 import itertools
 import json
-import re
 import sys
 from collections import abc
 from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
+import shaped
 from busy import has_busy_thread, stays_busy
 from calls import line_of
 from collaborators import Collaborators
+from digests import state_of
+from faults import report_exception
 from isolation import Isolation
-from lookup import locate
-from raising import importable, place, shown
-from survey import Operation, Survey
-from views import MOST, OPAQUE, literal, look, prints_address, view
+from operations import Operation
+from raising import shown
+from shapes import Handles
+from survey import Survey
+from views import MOST_ITEMS, OPAQUE, prints_address, view
 
 Json = Any
 
-MEMORY = 4 << 30
-LONGEST_LITERAL = 300
-DEREFERENCE = r"'NoneType' object (has no|is not|does not)|of type 'NoneType' has no len|non-iterable NoneType"
-COLLECTIONS: dict[str, Callable[[list[Any]], Any]] = {
-    "list": list,
-    "tuple": tuple,
-    "set": set,
-    "map": dict,
-    "slice": lambda ends: slice(*ends),
-}
+# An invented size should end in MemoryError, and not take the machine with it.
+MOST_BYTES = 4 << 30
 
 
-def fault(error: BaseException, operation: Operation, subject: type) -> str:
-    last = error.__traceback__
-    while last and last.tb_next:
-        last = last.tb_next
-    code = last.tb_frame.f_code if last else None
-    is_meant = bool(last and code and dis.opname[code.co_code[last.tb_lasti]] == "RAISE_VARARGS")
-    message = shown(error, str)
-    # The hash that a dataclass is given fails for a field that has none, as that of a tuple does.
-    is_generated = bool(code and code.co_filename == "<string>")
-    # Compiled code does not show its `raise`.
-    is_own = type(error) is not TypeError or bool(
-        re.search(rf"unhashable.*\b{re.escape(subject.__name__)}\b", message)
-    )
-    is_unhashable = operation.json["protocol"] == "hash" and (is_meant or is_generated or is_own)
-    if isinstance(error, (RecursionError, MemoryError)):
-        return "resource"
-    if isinstance(error, NotImplementedError) or (isinstance(error, TypeError) and is_unhashable):
-        return "unsupported"
-    if (
-        not is_meant
-        and isinstance(error, (AttributeError, TypeError))
-        and re.search(DEREFERENCE, message)
-    ):
-        return "null"
-    if isinstance(error, NameError) or (
-        isinstance(error, AttributeError)
-        and not is_meant
-        and message.startswith(f"'{subject.__name__}' object has no attribute")
-    ):
-        return "slip"
-    is_form = isinstance(error, ValueError) and re.search(
-        "format|literal|unpack|convert|sequence element", message
-    )
-    return (
-        "type"
-        if isinstance(error, TypeError)
-        or (not is_meant and (isinstance(error, AttributeError) or is_form))
-        else "other"
-    )
+def limit_memory() -> None:
+    # Not every system has the module, or lets a process set this limit.
+    with contextlib.suppress(ImportError, ValueError, OSError):
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_DATA, (MOST_BYTES, MOST_BYTES))
 
 
-def is_importable(kind: type) -> bool:
-    with contextlib.suppress(Exception):
-        return locate(f"{kind.__module__}.{kind.__qualname__}") is kind
-    return False
+def read_iterator(iterator: abc.Iterator[Any], description: Json | None) -> list[Any]:
+    """Takes the first items, and one more if there are more.
+
+    The source in the description gets the same step, since reading can raise.
+    """
+    if description:
+        if description["source"] == "iter($self)":
+            description["source"] = "$self"
+        iterable = description["source"]
+        description["source"] = f"list({iterable})"
+
+    items = list(itertools.islice(iterator, MOST_ITEMS + 1))
+
+    if description and len(items) > MOST_ITEMS:
+        # The iterator may have no end.
+        description["source"] = f"list(zip({iterable}, range({MOST_ITEMS + 1})))"
+    return items
 
 
 class Player:
+    """Holds the surveyed class and the objects of the sequence in hand."""
+
     def __init__(self, subject: Any, invariants: list[str], path: list[str]) -> None:
-        survey = Survey(subject, invariants)
-        self.survey, self.path, self.files = survey, path, survey.files()
-        self.subject, self.scope = survey.catalogue.subject, survey.catalogue.scope
-        kinds = zip(survey.catalogue.keys, survey.catalogue.entries)
-        self.types = {kind: at for at, (kind, entry) in enumerate(kinds) if not entry["constants"]}
-        self.slots: dict[int, Any] = {}
-        self.collaborators = Collaborators()
-        self.isolation: Isolation | None = Isolation(survey.packages())
-        self.end_of_test = contextlib.ExitStack()
-        self.branches: set[tuple[str, int, int]] = set()
-        with contextlib.suppress(ImportError, ValueError, OSError):
-            import resource
+        self.survey = Survey(subject, invariants)
+        self.path = path
+        self.traced_files = self.survey.files()
 
-            # An invented size should end in MemoryError, and not take the machine with it.
-            resource.setrlimit(resource.RLIMIT_DATA, (MEMORY, MEMORY))
-
-    def trace(self, frame: FrameType, _event: str, _argument: Any) -> Any:
-        file, before, add = frame.f_code.co_filename, -frame.f_lineno, self.branches.add
-
-        def line(frame: FrameType, event: str, _: Any) -> Any:
-            nonlocal before
-            now = frame.f_lineno if event == "line" else 0
-            if event != "exception":
-                add((file, before, now))
-                before = now
-            return line
-
-        return line if file in self.files else None
-
-    def constant(self, argument: Json) -> str:
-        owner, at = argument["constant"]
-        return str(self.survey.catalogue.entries[owner]["constants"][at])
-
-    def value(self, argument: Json) -> Any:
-        if isinstance(argument, list):
-            return [self.value(own) for own in argument]
-        if not isinstance(argument, dict):
-            return argument
-        ((kind, content),) = argument.items()
-        if kind == "slot":
-            return self.slots[content]
-        if kind == "constant":
-            # Inside a function, as in a test, since that decides whether a lambda has a name to be pickled by.
-            return eval(f"(lambda: {self.constant(argument)})()", self.scope)
-        if kind in COLLECTIONS:
-            return COLLECTIONS[kind](self.value(content))
-        return content.encode() if kind == "bytes" else float(content)
-
-    def source(self, argument: Json, names: list[str]) -> str:
-        if not isinstance(argument, dict):
-            return (
-                json.dumps(argument, ensure_ascii=False)
-                if isinstance(argument, str)
-                else repr(argument)
-            )
-        ((kind, content),) = argument.items()
-        if kind == "map":
-            return (
-                "{"
-                + ", ".join(
-                    f"{self.source(key, names)}: {self.source(own, names)}" for key, own in content
-                )
-                + "}"
-            )
-        if kind in COLLECTIONS:
-            items = ", ".join(self.source(own, names) for own in content)
-            forms = {"list": "[{}]", "slice": "slice({})", "set": "{{{}}}" if content else "set()"}
-            return forms.get(kind, "({},)" if len(content) == 1 else "({})").format(items)
-        return (
-            names[content]
-            if kind == "slot"
-            else self.constant(argument)
-            if kind == "constant"
-            else repr(self.value(argument))
-        )
-
-    def raised(self, error: BaseException, operation: Operation, is_spelt: bool) -> Json:
-        kinds = type(error).__mro__
-        return {
-            "type": kinds[0].__name__,
-            "bases": [own.__name__ for own in kinds[1:] if own not in Exception.__mro__],
-            "message": shown(error, str),
-            "place": place(error, self.path),
-            "kind": fault(error, operation, self.subject),
-            "source": importable(next(filter(is_importable, kinds))) if is_spelt else None,
+        catalogue = self.survey.catalogue
+        self.subject = catalogue.subject
+        # The position in the survey of each class whose objects are made by calls.
+        self.type_positions = {
+            kind: position
+            for position, (kind, entry) in enumerate(zip(catalogue.keys, catalogue.entries))
+            if not entry["constants"]
         }
 
-    def expectation(self, source: str, result: Any) -> Json:
-        """Two expressions for a test to compare."""
-        if result in self.collaborators:
-            return {}
-        expected = literal(result)
-        if (
-            expected is None
-            and type(result) not in self.types
-            and isinstance(result, abc.Collection)
-        ):
-            is_sequence = (
-                not isinstance(result, (str, set, frozenset, abc.Mapping)) and len(result) <= MOST
-            )
-            expected = literal(list(result)) if is_sequence else None
-            source, expected = (
-                (f"list({source})", expected) if expected else (f"len({source})", str(len(result)))
-            )
-            expected = None if isinstance(result, str) else expected
-        elif (
-            expected is None
-            and not prints_address(type(result))
-            and not self.collaborators.would_print(result)
-        ):
-            source, expected = f"repr({source})", literal(repr(result))
-        return (
-            {"actual": source, "expected": expected}
-            if expected and len(expected) <= LONGEST_LITERAL
-            else {}
-        )
+        self.handles = Handles()
+        self.collaborators = Collaborators()
+        # It becomes None for good once this process has taken part in a search.
+        self.isolation: Isolation | None = Isolation(self.survey.packages())
+        self.end_of_test = contextlib.ExitStack()
+        # Each step from line to line that a call has taken. A function's entry is its first line
+        # negated, and its exit is 0.
+        self.branches: set[tuple[str, int, int]] = set()
+        limit_memory()
 
-    def calls_collaborator(self, operation: Operation, receiver: Any, arguments: list[Any]) -> bool:
-        # Python asks the left operand first.
-        is_reflected = (
-            operation.template.startswith("$1 ") and operation.json["name"] != "__contains__"
-        )
-        return receiver in self.collaborators or (
-            is_reflected and arguments[0] in self.collaborators
-        )
+    def play(self, request: Json, send: Callable[[bytes], object]) -> None:
+        """Sends a line for each call of the request, then one with the states of some objects."""
+        calls, is_described = request["calls"], request["describe"]
+        if request["fresh"]:
+            self.begin_sequence(is_described)
 
-    def note_collaborator(self, operation: Operation, result: Any) -> bool:
-        """Returns whether the result is of a call that builds an argument."""
-        is_built = operation.json["owner"] != 0 and operation.json["role"] in ("create", "static")
-        is_new = is_built and all(held is not result for held in self.slots.values())
-        if is_new and type(result) in self.types and self.subject not in type(result).__mro__:
-            self.collaborators.add(result)
-        return is_built
+        first = request["first"] if calls else 0
+        for handle in [handle for handle in self.handles if handle >= first]:
+            del self.handles[handle]
 
-    def call(self, call: Json, names: list[str] | None, is_made: bool) -> Json:
-        position, receiver, arguments, slot = call
-        operation = self.survey.operations[position]
-        given = [not (isinstance(own, dict) and "omitted" in own) for own in arguments]
-        arguments, keywords = list(itertools.compress(arguments, given)), operation.keywords(given)
-        answer: Json = {}
-        if names:
-            spelt = list(zip(keywords, (self.source(own, names) for own in arguments)))
-            source = operation.filled(
-                operation.template, names[receiver or 0], spelt, operation.class_source
-            )
-            answer = {"source": source, "statement": operation.is_statement()}
-        self.slots.pop(slot, None)
-        try:
-            function = operation.function(keywords, self.scope)
-            values = [None if receiver is None else self.slots[receiver], *self.value(arguments)]
-        except (KeyError, TypeError, SyntaxError):
-            is_made = False
-        if not is_made or self.calls_collaborator(operation, values[0], values[1:]):
-            return {**answer, "absent": True}
-        known = len(self.branches)
-        sys.settrace(self.trace)
-        try:
-            result = function(*values)
-            is_built = self.note_collaborator(operation, result)
-            if type(result) not in self.types and isinstance(result, abc.Iterator):
-                if names:
-                    answer["source"] = source = re.sub(
-                        r"^list\(iter\((\w+)\)\)$", r"list(\1)", f"list({source})"
-                    )
-                result = list(itertools.islice(result, MOST + 1))
-                if names and len(result) > MOST:
-                    answer["source"] = source = f"list(zip({source[5:-1]}, range({MOST + 1})))"
-            is_object = type(result) in self.types and type(result).__module__ != "builtins"
-            # Which of the objects that it was given a call returns shows only in what that holds.
-            is_given = is_object and any(own is result for own in self.slots.values())
-            answer["view"] = (
-                OPAQUE
-                if is_object and not is_given
-                else view(result, self.subject, self.collaborators)
-            )
-        except BaseException as error:  # noqa: BLE001 - even SystemExit is an outcome to report
-            sys.settrace(None)
-            return {
-                **answer,
-                "raised": self.raised(error, operation, bool(names)),
-                "reached": len(self.branches) - known,
-            }
-        sys.settrace(None)
-        self.slots[slot] = result
-        if (
-            operation.json["protocol"] == "items"
-            and self.survey.is_unordered()
-            and isinstance(answer["view"], list)
-        ):
-            answer["view"] = {"set": sorted(answer["view"], key=json.dumps)}
-        # A collaborator from an earlier sequence is no object to go on with.
-        if type(result) in self.types and (
-            is_built or is_given or result not in self.collaborators
-        ):
-            same = next(at for at, own in self.slots.items() if own is result)
-            answer.update(type=self.types[type(result)], same=None if same == slot else same)
-        if names:
-            with contextlib.suppress(Exception):
-                answer["text"] = (
-                    "an object"
-                    if is_object
-                    else shown(self.collaborators.masked(result)).replace("\n", " ")
-                )
-                answer.update(
-                    {}
-                    if operation.is_statement() or "type" in answer
-                    else self.expectation(source, result)
-                )
-        return {**answer, "reached": len(self.branches) - known}
+        for index, call in enumerate(calls):
+            is_made = not request["unmade"] or index + 1 < len(calls)
+            send(line_of(self.answer(call, first + index, is_described, is_made)))
 
-    def begin_sequence(self, is_spelt: bool) -> None:
-        """A sequence that is spelt may become a test, so it is isolated as that test would be."""
-        self.slots = {}
+        states = [
+            state_of(self.handles[handle], self.collaborators) if handle in self.handles else None
+            for handle in request["look"]
+        ]
+        send(line_of({"states": states, "busy": self.is_busy(is_between_tests=not calls)}))
+
+    def begin_sequence(self, is_described: bool) -> None:
+        """A described sequence may become a test, so it is isolated as that test would be."""
+        self.handles = Handles()
         self.end_of_test.close()
         self.collaborators.release_unused()
-        if not is_spelt:
-            # After a search, what is spelt is a failure, which may need the state that it was found in.
+
+        if not is_described:
+            # What is described after a search is a failure, which may need the state that it was
+            # found in.
             self.isolation = None
         if self.isolation:
-            # The finalizers of the last test's objects run now. What is left need never be looked at again.
+            # The finalizers of the last test's objects run now. What is left need never be looked
+            # at again.
             gc.collect()
             gc.freeze()
             self.end_of_test.enter_context(self.isolation.one_test())
 
-    def play(self, request: Json, send: Callable[[bytes], object]) -> None:
-        calls = request["calls"]
-        first = calls[0][3] if calls else 0
-        if request["fresh"]:
-            self.begin_sequence(bool(request.get("names")))
-        self.slots = {at: own for at, own in self.slots.items() if at < first}
-        for at, call in enumerate(calls):
-            send(
-                line_of(
-                    self.call(
-                        call, request.get("names"), not request.get("unmade") or at + 1 < len(calls)
-                    )
-                )
-            )
-        states = [
-            look(self.slots[at], self.collaborators) if at in self.slots else None
-            for at in request["look"]
-        ]
+    def is_busy(self, is_between_tests: bool) -> bool:
+        """Has an isolated test left a thread with work in hand?"""
+        if not self.isolation:
+            return False
+        if is_between_tests:
+            return stays_busy()
         # Until a test has ended, its timers can still be cancelled.
-        is_busy = bool(self.isolation) and (
-            has_busy_thread(counts_timers=False) if calls else stays_busy()
+        return has_busy_thread(counts_timers=False)
+
+    def answer(self, call: Json, handle: int, is_described: bool, is_made: bool) -> Json:
+        """Makes one call, whose result is to be kept under `handle`, and says what it did."""
+        position, receiver_handle, wire_arguments = call
+        operation = self.survey.operations[position]
+        catalogue = self.survey.catalogue
+
+        given = [not shaped.is_omitted(argument) for argument in wire_arguments]
+        wire_arguments = list(itertools.compress(wire_arguments, given))
+        keywords = operation.keywords(given)
+
+        answer: Json = {}
+        if is_described:
+            described = [shaped.as_built(argument, catalogue) for argument in wire_arguments]
+            answer["description"] = operation.describe_call(keywords, described)
+
+        try:
+            function = operation.function(keywords, catalogue.scope)
+            receiver = None if receiver_handle is None else self.handles[receiver_handle]
+            arguments = [shaped.build(wire, self.handles, catalogue) for wire in wire_arguments]
+        except (KeyError, TypeError, SyntaxError):
+            return {**answer, "error": "its receiver or an argument cannot be had"}
+        if not is_made:
+            return {**answer, "error": "it was only to be described"}
+        if self.calls_collaborator(operation, receiver, arguments):
+            return {**answer, "error": "it would call a collaborator"}
+
+        known_branches = len(self.branches)
+        answer.update(
+            self.perform(
+                operation, function, [receiver, *arguments], handle, answer.get("description")
+            )
         )
-        send(line_of({"states": states, "busy": is_busy}))
+        answer["reached"] = len(self.branches) - known_branches
+        return answer
+
+    def calls_collaborator(self, operation: Operation, receiver: Any, arguments: list[Any]) -> bool:
+        if receiver in self.collaborators:
+            return True
+        # Python asks the left operand first.
+        return operation.is_reflected() and arguments[0] in self.collaborators
+
+    def perform(
+        self,
+        operation: Operation,
+        function: Callable[..., Any],
+        operands: list[Any],
+        handle: int,
+        description: Json | None,
+    ) -> Json:
+        """Calls the function, and reads and keeps its result. It completes the description."""
+        # Reading a result may run the program's code too, so that is traced and may raise.
+        sys.settrace(self.trace)
+        try:
+            result = function(*operands)
+            self.note_collaborator(operation, result)
+            if type(result) not in self.type_positions and isinstance(result, abc.Iterator):
+                result = read_iterator(result, description)
+
+            is_object = self.is_object(result)
+            was_held = is_object and self.first_handle(result) is not None
+            # Which of its operands a call has returned shows only in what that object holds.
+            if is_object and not was_held:
+                result_view: Json = OPAQUE
+            else:
+                result_view = view(result, self.subject, self.collaborators)
+        except BaseException as error:  # noqa: BLE001 - even SystemExit is an outcome to report
+            sys.settrace(None)
+            raised = report_exception(error, operation, self.subject, self.path, bool(description))
+            return {"raised": raised}
+        sys.settrace(None)
+
+        self.handles[handle] = result
+        is_iteration = operation.json["protocol"] == "items" and isinstance(result_view, list)
+        if is_iteration and self.survey.is_unordered():
+            result_view = {"set": sorted(result_view, key=json.dumps)}
+        answer: Json = {"value": result_view}
+
+        # A collaborator from an earlier sequence is no object to go on with.
+        is_left_over = (
+            result in self.collaborators and not operation.builds_argument() and not was_held
+        )
+        if type(result) in self.type_positions and not is_left_over:
+            first_handle = self.first_handle(result)
+            answer["type"] = self.type_positions[type(result)]
+            answer["same"] = None if first_handle == handle else first_handle
+
+        if description:
+            # The program's own `__repr__`, `__len__` or `__iter__` may raise anything.
+            with contextlib.suppress(Exception):
+                description["text"] = self.text_of(result)
+                if not operation.is_statement() and "type" not in answer:
+                    description.update(self.comparison(description["source"], result))
+        return answer
+
+    def trace(self, frame: FrameType, _event: str, _argument: Any) -> Any:
+        """The function for `sys.settrace`, which notes the branches of the class's own files."""
+        file = frame.f_code.co_filename
+        previous_line = -frame.f_lineno
+        add_branch = self.branches.add
+
+        def trace_lines(frame: FrameType, event: str, _: Any) -> Any:
+            nonlocal previous_line
+            line = frame.f_lineno if event == "line" else 0
+            if event != "exception":
+                add_branch((file, previous_line, line))
+                previous_line = line
+            return trace_lines
+
+        return trace_lines if file in self.traced_files else None
+
+    def is_object(self, value: Any) -> bool:
+        """Is the value of a surveyed class, other than a built-in one such as `list`?"""
+        return type(value) in self.type_positions and type(value).__module__ != "builtins"
+
+    def first_handle(self, value: Any) -> int | None:
+        for handle, held in self.handles.items():
+            if held is value:
+                return handle
+        return None
+
+    def note_collaborator(self, operation: Operation, result: Any) -> None:
+        """Remembers the result if it is a new object of another class, built to be an argument."""
+        if not operation.builds_argument() or self.first_handle(result) is not None:
+            return
+        if type(result) in self.type_positions and self.subject not in type(result).__mro__:
+            self.collaborators.add(result)
+
+    def text_of(self, result: Any) -> str:
+        """The result as Python prints it, on one line."""
+        if self.is_object(result):
+            return "an object"
+        return shown(self.collaborators.masked(result)).replace("\n", " ")
+
+    def comparison(self, source: str, result: Any) -> Json:
+        """What a test can compare: `actual`, which reads the call, and the `result` of that.
+
+        The first choice is the value itself, then a collection's items or length, then the `repr`.
+        It is empty if none of those will do.
+        """
+        if result in self.collaborators:
+            return {}
+        if data := shaped.of_result(result):
+            return {"actual": source, "result": data}
+
+        if type(result) not in self.type_positions and isinstance(result, abc.Collection):
+            is_sequence = not isinstance(result, (str, set, frozenset, abc.Mapping))
+            if is_sequence and len(result) <= MOST_ITEMS and (data := shaped.of_result([*result])):
+                return {"actual": f"list({source})", "result": data}
+            if isinstance(result, str):
+                return {}
+            return {"actual": f"len({source})", "result": shaped.of_result(len(result))}
+
+        if prints_address(type(result)) or self.collaborators.would_print(result):
+            return {}
+        data = shaped.of_result(repr(result))
+        return {"actual": f"repr({source})", "result": data} if data else {}

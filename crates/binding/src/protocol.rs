@@ -9,6 +9,7 @@
 
 mod definition;
 mod description;
+mod exploring;
 mod notes;
 mod run;
 
@@ -19,6 +20,10 @@ pub use definition::{
     Defined, Definition, Native, Natives, Passing, Problem, Role, Shape, StubMethod,
 };
 pub use description::{Declared, Description, Member, MemberKind, Parameter, Signature};
+pub use exploring::{
+    CallDescription, ExceptionKind, ObjectState, PlayAnswer, PlayEnd, ShapedContent, ShapedValue,
+    WireInteger, WireText,
+};
 pub use notes::{CallNotes, Fact, Import, Loader, ProgramNotes, TypeNotes, TypeSpelling};
 pub use run::{Frame, Invocation, Outcome, Raised, StubAnswer, StubCall};
 
@@ -66,6 +71,24 @@ pub enum Request<'a> {
     Load { files: &'a [SourceFile] },
     /// Returns the driver to the state that it had after `hello`.
     Unload,
+    /// Asks what can be called on a class that has no specification.
+    Survey { implementation: &'a str, invariants: &'a [String] },
+    /// Makes calls as `Run` does, with the survey's operations in the place of definitions. The
+    /// driver answers each with a [`PlayAnswer`], and then sends a [`PlayEnd`].
+    Play {
+        /// A sequence starts, so the driver first forgets all handles.
+        fresh: bool,
+        /// The handle for the result of the first call. Each later call has the next one.
+        first: usize,
+        /// Their arguments are [`ShapedValue`]s.
+        calls: &'a [Invocation],
+        /// The handles of the objects whose states are wanted after the last call.
+        look: &'a [usize],
+        /// Each answer is to have a [`CallDescription`].
+        describe: bool,
+        /// The last call is only described, and not made.
+        unmade: bool,
+    },
 }
 
 /// The answer to `hello`.

@@ -4,6 +4,7 @@
 //! the new objects in them. It knows no language, and has a [`Dialect`] spell each piece.
 
 mod dialect;
+mod literals;
 pub mod text;
 mod wire;
 
@@ -11,6 +12,7 @@ use pertinent_semantics::{Call, is_anonymous};
 use pertinent_spec::{ClassId, MethodId, MethodKind, ObjectId, Spec, Value};
 
 pub use dialect::{Dialect, Expression, Part, Whole, constructed};
+pub use literals::{LiteralScope, Literals, json_quoted};
 
 use crate::protocol::Native;
 use crate::{Binding, Crossing, Datum, Fixture, Form, Kind};

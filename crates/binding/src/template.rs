@@ -82,6 +82,19 @@ impl Template {
         self.write("$", class, receiver, parameter)
     }
 
+    /// Like [`Template::fill`], but no parentheses are added. It is for a driver's description of
+    /// an explored call, which has those that it needs, and no `$class`.
+    pub fn fill_verbatim(&self, receiver: &str, arguments: &[String]) -> String {
+        let pieces = self.0.iter().map(|piece| match piece {
+            Piece::Text(text) => text.as_str(),
+            Piece::Dollar => "$",
+            Piece::Class => "$class",
+            Piece::Receiver => receiver,
+            Piece::Parameter(position) => &arguments[*position],
+        });
+        pieces.collect()
+    }
+
     /// The source of a template, in which `parameter` and `receiver` give the new placeholders.
     pub(crate) fn rewritten(
         &self,

@@ -1,320 +1,243 @@
-//! A driver that explores one class, cut off from the machine. A new one takes over after a crash or a hang.
+//! A driver that explores one class, cut off from the machine. A new process takes over after a
+//! crash or a hang, so the search sees those as outcomes of a call.
+//!
+//! A *rehearsal* is a run of the regression tests before they are written. Its calls go one at a
+//! time, so that each contact with the outside is put down to the right call. The rehearsals differ
+//! in their time, their speed and their environment, so that a value which depends on any of those
+//! shows as a difference.
 
-use std::path::{Path, PathBuf};
+mod launch;
+
+use std::path::Path;
 use std::time::Duration;
 
+use pertinent_binding::protocol::{Invocation, PlayAnswer, PlayEnd, Request};
 use pertinent_binding::{Access, Denial, Located, Target};
 use pertinent_explore::{
-    Aftermath, Look, Outcome, Play, Played, Reply, Subject, Survey, WITHOUT_VARIABLES,
+    BackgroundActivity, Batch, BatchResult, ExploredCall, ExploredProgram, Outcome, Reply, Survey,
+    WITHOUT_VARIABLES,
 };
-use pertinent_syntax::{Code, Diagnostic};
-use serde::Deserialize;
-use serde_json::json;
+use pertinent_syntax::Diagnostic;
 
-use crate::connection::{Connection, Starter};
-use crate::containment::{
-    Containment, Incidents, no_private_folder, optional_variables, withheld_variable,
-    withhold_secrets,
-};
-use crate::errors::{garbled, set_up_error};
+use crate::connection::Connection;
+use crate::containment::{Incidents, optional_variables};
+use crate::errors::garbled;
 use crate::process::Silence;
-use crate::toolchain::{Errors, FindToolchain, LaunchSettings, Toolchain};
+use crate::toolchain::{Errors, FindToolchain};
+use launch::{Environment, Launcher, USERS_VARIANT};
 
-/// Long enough for a clock that counts seconds to move.
-const TICK: Duration = Duration::from_millis(1_010);
-/// They differ in the day and the minute. C reads the offsets with no database of zones, and Java and Node only names.
-const ZONES: [&str; 4] = ["EAST-13:17", "WEST+11:43", "Pacific/Chatham", "Pacific/Pago_Pago"];
-/// In one process, so many calls of tests each wait for a clock that counts milliseconds to move.
-const PAUSED: usize = 2_000;
-const PAUSE: Duration = Duration::from_micros(1_100);
+/// The wait between the first two rehearsals, which is long enough for a clock that counts seconds
+/// to move.
+const WAIT_FOR_NEXT_SECOND: Duration = Duration::from_millis(1_010);
+/// The number of the rehearsal that waits before each call.
+const SLOW_REHEARSAL: usize = 3;
+/// That wait is long enough for a clock that counts milliseconds to move.
+const WAIT_FOR_NEXT_MILLISECOND: Duration = Duration::from_micros(1_100);
+/// Only so many calls wait, which keeps the cost to about two seconds.
+const MOST_SLOW_CALLS: usize = 2_000;
 
 pub struct Session {
-    target: Target,
-    toolchain: Box<dyn Toolchain>,
-    folder: PathBuf,
-    implementation: Located<String>,
-    invariants: Vec<String>,
-    timeout: Duration,
-    access: Access,
-    containment: Containment,
+    launcher: Launcher,
+    survey: Survey,
+    /// `None` once the process has ended. The next call then starts another.
     running: Option<Connection>,
-    /// What the program was denied as it was first loaded.
+    /// What the program was denied as it was last loaded.
     denied_in_loading: Vec<Denial>,
     /// Some call has been denied something.
     has_been_denied: bool,
-    /// The number of the run of regression tests, from 1. It is 0 while exploring.
+
+    /// The number of the rehearsal in hand, from 1. It is 0 during the search.
     rehearsal: usize,
     /// The environment variables that one rehearsal does without.
-    lacking: Vec<String>,
+    lacking_variables: Vec<String>,
     /// The driver has been told that a test starts, and has had none of its calls.
     is_test_prepared: bool,
     /// What the program has done since its last test ended, or since it began to load.
-    aftermath: Aftermath,
-    pauses: usize,
-    survey: Survey,
-}
-
-#[derive(Deserialize)]
-struct Looks {
-    states: Vec<Option<Look>>,
-    #[serde(default)]
-    busy: bool,
+    background: BackgroundActivity,
+    /// How many calls of the slow rehearsal have waited.
+    slow_calls: usize,
 }
 
 impl Session {
-    /// `timeout` is for one call.
+    /// Starts a driver, and has it survey the class. `timeout` is for one call.
     pub fn start(
         target: Target,
         find_toolchain: FindToolchain,
         folder: &Path,
-        implementation: Located<String>,
+        class: Located<String>,
         invariants: &[String],
         access: &Access,
         timeout: Duration,
     ) -> Result<Session, Errors> {
-        let folder = std::path::absolute(folder).unwrap_or_else(|_| folder.to_owned());
-        if let Some(missing) = target.path.iter().find(|path| !folder.join(&path.value).exists()) {
-            return Err(vec![
-                set_up_error(missing.span, format!("there is no folder `{}`", missing.value))
-                    .help("check the path"),
-            ]);
-        }
-        let containment =
-            Containment::for_exploring(&folder, access).map_err(|error| vec![error])?;
-        let (mut toolchain, invariants, survey) =
-            (find_toolchain(&target, &folder)?, invariants.to_vec(), Survey::default());
-        // A path that the user has given may be a script that sets the runtime up.
-        if target.executable.as_ref().is_none_or(|name| !name.value.contains('/')) {
-            toolchain.bypass_version_manager(&folder);
-        }
+        let launcher =
+            Launcher::new(target, find_toolchain, folder, class, invariants, access, timeout)?;
         let mut session = Session {
-            target,
-            access: access.clone(),
-            containment: containment.with_caches(&toolchain.caches()),
+            launcher,
+            survey: Survey::default(),
+            running: None,
             denied_in_loading: Vec::new(),
             has_been_denied: false,
-            toolchain,
-            folder,
-            implementation,
-            invariants,
-            timeout,
-            running: None,
             rehearsal: 0,
-            lacking: optional_variables(),
+            lacking_variables: optional_variables(),
             is_test_prepared: false,
-            aftermath: Aftermath::default(),
-            pauses: 0,
-            survey,
+            background: BackgroundActivity::default(),
+            slow_calls: 0,
         };
-        session.survey = session.open().map_err(|error| vec![error])?;
+        session.survey = session.start_process().map_err(|error| vec![error])?;
         Ok(session)
     }
 
     /// Is it known which calls have used a file or the network?
     pub fn sees_contacts(&self) -> bool {
-        self.containment.sees_contacts()
-    }
-
-    /// Starts a driver. With a `variant` above 0, the settings of its environment are not the user's.
-    fn connect(&self, variant: usize) -> Result<Connection, Diagnostic> {
-        let mut enclosure =
-            self.containment.enclosure().map_err(|error| no_private_folder(&error))?;
-        if self.is_rehearsing() {
-            enclosure.note_contacts(self.rehearsal, variant);
-        }
-        let mut launch = self.toolchain.launch_exploring(&LaunchSettings::of(&enclosure));
-        for (name, folders) in ["PYTHONPATH", "NODE_PATH"]
-            .into_iter()
-            .filter_map(|name| Some((name, std::env::var_os(name)?)))
-        {
-            let absolute = std::env::join_paths(
-                std::env::split_paths(&folders).map(|own| self.folder.join(own)),
-            );
-            launch.command.env(name, absolute.unwrap_or(folders));
-        }
-        // The first run has the user's own time zone.
-        if self.rehearsal > 1 {
-            launch
-                .command
-                .env("PYTHONHASHSEED", self.rehearsal.to_string())
-                .env("TZ", ZONES[self.rehearsal % ZONES.len()]);
-        }
-        if !self.access.is_unconfined || variant > 0 {
-            withhold_secrets(&mut launch.command, &self.access.variables, variant);
-        }
-        if variant == WITHOUT_VARIABLES {
-            for name in &self.lacking {
-                launch.command.env_remove(name);
-            }
-        }
-        let (toolchain, containment) = (&*self.toolchain, &self.containment);
-        let starter =
-            Starter { toolchain, target: &self.target, folder: &self.folder, containment };
-        let mut connection = starter.start_in(enclosure, launch, self.timeout)?;
-        if self.is_rehearsing() {
-            // What the runtime does as it starts is not the program's doing.
-            connection.incidents();
-        }
-        connection.import(&self.target)
+        self.launcher.containment.sees_contacts()
     }
 
     fn is_rehearsing(&self) -> bool {
         self.rehearsal > 0
     }
 
-    fn open(&mut self) -> Result<Survey, Diagnostic> {
-        // A program may refuse to load with other settings.
+    /// Loads the class in a new process. Each rehearsal but the first has a variant of the user's
+    /// environment, unless the program refuses to load in that.
+    fn start_process(&mut self) -> Result<Survey, Diagnostic> {
         while self.rehearsal > 1 {
-            match self.load(self.rehearsal) {
+            let error = match self.load(self.rehearsal) {
                 Ok(survey) => return Ok(survey),
-                Err(error)
-                    if self.rehearsal == WITHOUT_VARIABLES
-                        && self.keep_variables_named_in(&error.message) => {}
-                Err(_) => break,
-            }
-        }
-        self.load(0)
-    }
-
-    fn load(&mut self, variant: usize) -> Result<Survey, Diagnostic> {
-        let mut connection = self.connect(variant)?;
-        let Located { value: implementation, span } = &self.implementation;
-        if !connection.can("explore") {
-            return Err(set_up_error(self.target.span, "this driver cannot explore".to_owned())
-                .help("use `python`, `java` or `node`"));
-        }
-        let help = format!("{}, and check `--path`", self.toolchain.advice().naming);
-        let survey_with = |connection: &mut Connection, invariants: &[String]| {
-            let request = json!({ "request": "survey", "implementation": implementation, "invariants": invariants });
-            connection.ask::<Survey>(&request, *span, implementation, &help)
-        };
-        let survey = survey_with(&mut connection, &self.invariants);
-        let Incidents { mut denials, effect, .. } = connection.incidents();
-        // The fault lies with an invariant if the class can be surveyed without any.
-        if let Err(error) = &survey
-            && !self.invariants.is_empty()
-            && survey_with(&mut connection, &[]).is_ok()
-        {
-            return Err(set_up_error(None, error.message.clone())
-                .help("give `--invariant` an expression over `$self`"));
-        }
-        let survey = survey.map_err(|error| self.explained(error, denials.last()))?;
-        // Libraries bind a socket as they load, only to see whether there is IPv6.
-        denials.retain(|denial| !matches!(denial, Denial::Serve(_)));
-        (self.running, self.denied_in_loading) = (Some(connection), denials);
-        (self.aftermath, self.is_test_prepared) = (Aftermath { effect, is_busy: false }, false);
-        Ok(survey)
-    }
-
-    /// The error for a class that could not be surveyed, in terms of what the user can change.
-    fn explained(&self, error: Diagnostic, denial: Option<&Denial>) -> Diagnostic {
-        if let Some(denial) = denial {
-            let help = self.containment.error(denial).help.clone().unwrap_or_default();
-            return error
-                .recoded(Code::Denied)
-                .help(format!("it was kept from {denial} as it loaded; {help}"));
-        }
-        match withheld_variable(&error.message) {
-            Some(name) => {
-                let help = format!(
-                    "`{name}` has a stand-in for its value; to pass it on, add `--allow-env {name}`"
-                );
-                error.help(help)
-            }
-            None => error,
-        }
-    }
-
-    fn exchange(
-        &mut self,
-        Play { first, calls, look, names, unmade }: Play,
-    ) -> Result<Played, Diagnostic> {
-        if self.running.is_none() {
-            self.open()?;
-        }
-        let mut played = Played::default();
-        if let Some(connection) = &mut self.running {
-            let wire: Vec<_> = calls
-                .iter()
-                .zip(first..)
-                .map(|(call, slot)| (call.operation, call.receiver, &call.arguments, slot))
-                .collect();
-            let is_prepared = std::mem::take(&mut self.is_test_prepared) && !calls.is_empty();
-            let mut request = json!({ "request": "play", "fresh": first == 0 && !is_prepared, "calls": wire, "look": look });
-            names.into_iter().for_each(|names| {
-                (request["names"], request["unmade"]) = (json!(names), json!(unmade))
-            });
-            // The lines of a few calls come faster than it pays to let them gather.
-            connection.send(&[request], 0);
-            while connection.is_open() && played.replies.len() < calls.len() {
-                played.replies.push(match connection.receive(self.timeout) {
-                    Ok(line) => Reply::parse(&line).map_err(|error| garbled(&error))?,
-                    Err(Silence::TimedOut) => Reply::of(Outcome::TimedOut),
-                    Err(Silence::Ended(how)) => {
-                        Reply::of(Outcome::Ended(how, connection.has_crashed))
-                    }
-                });
-            }
-            match connection.receive(self.timeout) {
-                Ok(line) => {
-                    let looks: Looks =
-                        serde_json::from_slice(&line).map_err(|error| garbled(&error))?;
-                    (played.looks, self.aftermath.is_busy) = (looks.states, looks.busy);
-                }
-                Err(_) => played.is_lost = true,
-            }
-            let incidents = connection.incidents();
-            for reply in &mut played.replies {
-                (reply.contact, reply.is_busy) = (incidents.contact, self.aftermath.is_busy);
-            }
-            if calls.is_empty() {
-                self.aftermath.effect = self.aftermath.effect.take().or(incidents.effect);
-            }
-            if let Some(denial) = incidents.denials.into_iter().next() {
-                self.has_been_denied = true;
-                if let [reply] = &mut played.replies[..] {
-                    reply.deny(denial);
-                } else if self.rehearsal == 0 {
-                    // It is not known which of the calls was denied, so none of them counts.
-                    (played.replies, played.looks, played.is_lost) = (Vec::new(), Vec::new(), true);
-                }
-            }
-        }
-        if played.is_lost {
-            self.running = None;
-        }
-        played.replies.resize(calls.len(), Reply::default());
-        Ok(played)
-    }
-
-    fn exchange_one_by_one(&mut self, play: Play, pauses: bool) -> Result<Played, Diagnostic> {
-        let mut played = Played::default();
-        for (position, call) in play.calls.chunks(1).enumerate() {
-            if pauses {
-                std::thread::sleep(PAUSE);
-                self.pauses += 1;
-            }
-            let is_last = position + 1 == play.calls.len();
-            let (look, unmade) = if is_last { (play.look, play.unmade) } else { (&[][..], false) };
-            let one = self.exchange(Play {
-                first: play.first + position,
-                calls: call,
-                look,
-                unmade,
-                ..play
-            })?;
-            played.replies.extend(one.replies);
-            (played.looks, played.is_lost) = (one.looks, one.is_lost);
-            if played.is_lost {
+                Err(error) => error,
+            };
+            let may_load_next_time =
+                self.rehearsal == WITHOUT_VARIABLES && self.keep_variables_named_in(&error.message);
+            if !may_load_next_time {
                 break;
             }
         }
-        played.replies.resize(play.calls.len(), Reply::default());
-        Ok(played)
+        self.load(USERS_VARIANT)
+    }
+
+    fn load(&mut self, variant: usize) -> Result<Survey, Diagnostic> {
+        let environment = Environment {
+            rehearsal: self.rehearsal,
+            variant,
+            lacking_variables: &self.lacking_variables,
+        };
+        let loaded = self.launcher.load(environment)?;
+
+        self.running = Some(loaded.connection);
+        self.denied_in_loading = loaded.denials;
+        self.background = BackgroundActivity { effect: loaded.effect, is_busy: false };
+        self.is_test_prepared = false;
+        Ok(loaded.survey)
+    }
+
+    /// Makes the calls of a batch with one request.
+    fn exchange(&mut self, batch: Batch) -> Result<BatchResult, Diagnostic> {
+        if self.running.is_none() {
+            self.start_process()?;
+        }
+        let connection = self.running.as_mut().expect("a process has been started");
+        let timeout = self.launcher.timeout;
+
+        // The request that ended the last test has already begun this one.
+        let is_prepared = std::mem::take(&mut self.is_test_prepared) && !batch.calls.is_empty();
+        let calls: Vec<Invocation> = batch.calls.iter().map(ExploredCall::invocation).collect();
+        let request = Request::Play {
+            fresh: batch.first == 0 && !is_prepared,
+            first: batch.first,
+            calls: &calls,
+            look: batch.look,
+            describe: batch.is_described,
+            unmade: batch.skips_last,
+        };
+        // The lines of a few calls come faster than it pays to let them gather.
+        connection.send(&[request], 0);
+
+        let mut result = BatchResult::default();
+        while connection.is_open() && result.replies.len() < calls.len() {
+            result.replies.push(receive_reply(connection, timeout)?);
+        }
+        match connection.receive(timeout) {
+            Ok(line) => {
+                let end: PlayEnd =
+                    serde_json::from_slice(&line).map_err(|error| garbled(&error))?;
+                result.states = end.states;
+                self.background.is_busy = end.busy;
+            }
+            Err(_) => result.is_lost = true,
+        }
+
+        let incidents = connection.incidents();
+        self.apply_incidents(incidents, batch, &mut result);
+        if result.is_lost {
+            self.running = None;
+        }
+        result.replies.resize(calls.len(), Reply::default());
+        Ok(result)
+    }
+
+    /// Adds what containment has seen during a batch to the result of that batch.
+    fn apply_incidents(&mut self, incidents: Incidents, batch: Batch, result: &mut BatchResult) {
+        for reply in &mut result.replies {
+            reply.contact = incidents.contact;
+            reply.is_busy = self.background.is_busy;
+        }
+        if batch.calls.is_empty() && self.background.effect.is_none() {
+            self.background.effect = incidents.effect;
+        }
+
+        let Some(denial) = incidents.denials.into_iter().next() else { return };
+        self.has_been_denied = true;
+        if let [reply] = &mut result.replies[..] {
+            reply.deny(denial);
+        } else if !self.is_rehearsing() {
+            // It is not known which of the calls was denied, so none of them counts.
+            *result = BatchResult { is_lost: true, ..BatchResult::default() };
+        }
+    }
+
+    /// Makes the calls of a batch with one request for each.
+    fn exchange_one_by_one(&mut self, batch: Batch) -> Result<BatchResult, Diagnostic> {
+        let is_test = !batch.skips_last && batch.look.is_empty();
+        let is_slow =
+            is_test && self.rehearsal == SLOW_REHEARSAL && self.slow_calls < MOST_SLOW_CALLS;
+
+        let mut result = BatchResult::default();
+        for (index, calls) in batch.calls.chunks(1).enumerate() {
+            if is_slow {
+                std::thread::sleep(WAIT_FOR_NEXT_MILLISECOND);
+                self.slow_calls += 1;
+            }
+
+            let mut single = Batch { first: batch.first + index, calls, ..batch };
+            if index + 1 < batch.calls.len() {
+                single.look = &[];
+                single.skips_last = false;
+            }
+            let latest = self.exchange(single)?;
+
+            result.replies.extend(latest.replies);
+            result.states = latest.states;
+            result.is_lost = latest.is_lost;
+            if result.is_lost {
+                break;
+            }
+        }
+        result.replies.resize(batch.calls.len(), Reply::default());
+        Ok(result)
     }
 }
 
-impl Subject for Session {
+/// The driver's next answer, or what has become of its process instead.
+fn receive_reply(connection: &mut Connection, timeout: Duration) -> Result<Reply, Diagnostic> {
+    match connection.receive(timeout) {
+        Ok(line) => match serde_json::from_slice::<PlayAnswer>(&line) {
+            Ok(answer) => Ok(answer.into()),
+            Err(error) => Err(garbled(&error)),
+        },
+        Err(Silence::TimedOut) => Ok(Reply::of(Outcome::TimedOut)),
+        Err(Silence::Ended(how)) => Ok(Reply::of(Outcome::Ended(how, connection.has_crashed))),
+    }
+}
+
+impl ExploredProgram for Session {
     fn survey(&self) -> &Survey {
         &self.survey
     }
@@ -323,14 +246,14 @@ impl Subject for Session {
         &self.denied_in_loading
     }
 
-    fn play(&mut self, play: Play) -> Result<Played, Diagnostic> {
-        let pauses =
-            self.rehearsal == 3 && self.pauses < PAUSED && !play.unmade && play.look.is_empty();
-        // Only then is it known which call a denial or a contact belongs to.
-        if (self.is_rehearsing() || self.has_been_denied) && !play.calls.is_empty() {
-            return self.exchange_one_by_one(play, pauses);
+    fn play(&mut self, batch: Batch) -> Result<BatchResult, Diagnostic> {
+        // Only with one call a request is it known which call a denial or a contact belongs to.
+        let needs_single_calls = self.is_rehearsing() || self.has_been_denied;
+        if needs_single_calls && !batch.calls.is_empty() {
+            self.exchange_one_by_one(batch)
+        } else {
+            self.exchange(batch)
         }
-        self.exchange(play)
     }
 
     fn restart(&mut self) {
@@ -338,38 +261,33 @@ impl Subject for Session {
     }
 
     fn restart_for_rehearsal(&mut self, number: usize) {
-        if (self.rehearsal, number) == (1, 2) {
-            std::thread::sleep(TICK);
+        if self.rehearsal == 1 && number == 2 {
+            std::thread::sleep(WAIT_FOR_NEXT_SECOND);
         }
-        (self.running, self.rehearsal) = (None, number);
+        self.running = None;
+        self.rehearsal = number;
     }
 
-    fn end_test(&mut self) -> Result<Aftermath, Diagnostic> {
-        // A driver isolates a sequence that has names.
-        let names = ["result".to_owned()];
-        self.exchange(Play {
-            first: 0,
-            calls: &[],
-            look: &[],
-            names: Some(&names),
-            unmade: false,
-        })?;
+    fn end_test(&mut self) -> Result<BackgroundActivity, Diagnostic> {
+        // A driver isolates each described sequence, so an empty one ends the test before it.
+        self.exchange(Batch { is_described: true, ..Batch::default() })?;
         self.is_test_prepared = true;
-        Ok(std::mem::take(&mut self.aftermath))
+        Ok(std::mem::take(&mut self.background))
     }
 
     fn end_process(&mut self) -> Option<Denial> {
         let mut connection = self.running.take()?;
-        connection.end(self.timeout);
+        connection.end(self.launcher.timeout);
         connection.incidents().effect
     }
 
     fn keep_variables_named_in(&mut self, error: &str) -> bool {
-        let words: Vec<&str> = error
-            .split(|character: char| !character.is_alphanumeric() && character != '_')
-            .collect();
-        let count = self.lacking.len();
-        self.lacking.retain(|name| !words.iter().any(|word| word.eq_ignore_ascii_case(name)));
-        self.lacking.len() < count
+        let is_separator = |character: char| !character.is_alphanumeric() && character != '_';
+        let is_named =
+            |name: &str| error.split(is_separator).any(|word| word.eq_ignore_ascii_case(name));
+
+        let count_before = self.lacking_variables.len();
+        self.lacking_variables.retain(|name| !is_named(name));
+        self.lacking_variables.len() < count_before
     }
 }

@@ -1,143 +1,373 @@
-//! Chooses the arguments of a call. Where no type is declared it guesses, and learns from the exceptions which
-//! guesses fit.
+//! Chooses the arguments of a call.
+//!
+//! Where a parameter's type is not declared, the chooser guesses one. A call *fits* if it raises no
+//! exception that speaks of a wrong type. The chooser keeps a score of how often each guess, and
+//! each choice to give or omit an optional argument, has fitted, and makes that choice accordingly.
+//!
+//! Every choice is drawn from one seeded stream, so the order of the draws decides what a seed
+//! explores.
 
 use pertinent_semantics::Picker;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::survey::CLASS;
-use crate::values::Values;
-use crate::{Argument, Call, Survey, Type};
+use crate::call::{Argument, Guess};
+use crate::values::{ValueSource, any_of};
+use crate::{CLASS, ExploredCall, Survey, SurveyedParameter, Type};
 
-/// How often a choice was tried, and how often no wrong type came of it.
+// How likely each guess is at first, for a parameter of which nothing is declared.
+/// The likely types share this weight, and each has the least weight on top of its share.
+const WEIGHT_OF_ALL_LIKELY: usize = 96;
+const LEAST_WEIGHT_OF_LIKELY: usize = 8;
+/// A default of null says little about what else the parameter takes.
+const WEIGHT_OF_LIKELY_NULL: usize = 4;
+const WEIGHT_OF_USUAL_GUESS: usize = 40;
+
+// How likely each alternative of a declared type is. A null mostly leads only to a refusal.
+const WEIGHT_OF_ALTERNATIVE: usize = 60;
+const WEIGHT_OF_NULL_ALTERNATIVE: usize = 2;
+
+/// In a language that coerces, a guess with a reason is so many times as likely, since nothing is
+/// judged after any other.
+const PREFERENCE_FOR_EXPECTED: usize = 32;
+
+/// The number of items in a collection, each entry being equally likely. Most faults need few.
+const ITEM_COUNTS: [usize; 11] = [0, 1, 1, 2, 2, 2, 3, 3, 4, 6, 12];
+
+/// The index of one of the weights, each being as likely as it is heavy. `None` if all are 0.
+pub(crate) fn weighted(picker: &mut Picker, weights: &[usize]) -> Option<usize> {
+    let total: usize = weights.iter().sum();
+    if total == 0 {
+        return None;
+    }
+
+    let mut remaining = picker.below(total);
+    for (index, &weight) in weights.iter().enumerate() {
+        if remaining < weight {
+            return Some(index);
+        }
+        remaining -= weight;
+    }
+    None
+}
+
+/// One parameter of one operation, by their positions.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct ParameterId {
+    operation: usize,
+    position: usize,
+}
+
+/// Something that is decided for a parameter.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Choice {
+    Guess(Type),
+    Give,
+    Omit,
+}
+
+/// How often a choice was made, and how often its call fitted.
 #[derive(Clone, Copy, Default)]
-struct Record {
+struct Score {
     tries: usize,
     fits: usize,
 }
 
-impl Record {
-    /// From 1 to 1,024. It falls fast, since a wrong type fails every time.
-    fn promise(self) -> usize {
+impl Score {
+    /// A weight from 1 to 1,024. It is the square of the rate of fits, and so falls fast, since a
+    /// wrong type fails every time. It never reaches 0, since another guess may have been to blame.
+    fn weight(self) -> usize {
         let rate = 32 * (self.fits + 1) / (self.tries + 1);
         (rate * rate).clamp(1, 1_024)
     }
 }
 
-/// A choice for one parameter of one operation: a type, to give any value, or to give none.
-#[derive(Clone, PartialEq, Eq, Hash)]
-enum Choice {
-    Guess(Type),
-    Given(bool),
+/// A type to try for a parameter, with how likely it is before anything has been learnt.
+struct Candidate {
+    r#type: Type,
+    weight: usize,
 }
 
-/// Finds or makes an object of a type, if it can.
-pub(crate) type Objects<'o> = &'o mut dyn FnMut(usize, &mut Picker) -> Option<Argument>;
+/// Gives an object or a constant of the surveyed type at a position, if there is one to be had.
+pub(crate) type ObjectSource<'o> = &'o mut dyn FnMut(usize, &mut Picker) -> Option<Argument>;
 
-pub(crate) struct Chooser {
-    pub values: Values,
-    records: FxHashMap<(usize, usize, Choice), Record>,
-    /// What is mostly guessed in this sequence, so that the items of one container can be compared.
-    flavour: Type,
-    /// Whole arguments of this sequence, by their types.
-    earlier: Vec<(Type, Argument)>,
-    /// Other guesses are common too.
-    is_wild: bool,
-    /// The operations that have been called with no wrong type.
+pub(crate) struct ArgumentChooser {
+    pub values: ValueSource,
+    scores: FxHashMap<(ParameterId, Choice), Score>,
+    /// The operations of which some call has fitted.
     fitted: FxHashSet<usize>,
-    /// The call in hand goes by the records. Now and then one does not, since a failure blames all of its guesses.
-    is_learned: bool,
-    /// Nothing is judged after a guess with no reason, so few are made.
-    is_wary: bool,
-    /// The types whose values need no call.
-    constant: Vec<usize>,
+    /// The language seldom rejects a wrong type.
+    language_coerces: bool,
+    /// The positions of the surveyed types that have constants.
+    types_with_constants: Vec<usize>,
+
+    /// What this sequence mostly guesses, so that the items of one container can be compared.
+    usual_guess: Type,
+    /// This sequence often guesses other types too.
+    mixes_types: bool,
+    /// Whole arguments of this sequence that can be passed again, each with its type.
+    earlier_arguments: Vec<(Type, Argument)>,
+
+    /// The call in hand goes by the scores. Now and then one does not, since a call that does not
+    /// fit blames all of its guesses.
+    uses_scores: bool,
 }
 
-pub(crate) fn weighted(picker: &mut Picker, weights: &[usize]) -> Option<usize> {
-    let total = Some(weights.iter().sum()).filter(|&total| total > 0)?;
-    let mut left = picker.below(total);
-    weights.iter().position(|&weight| left.checked_sub(weight).map(|rest| left = rest).is_none())
-}
-
-impl Chooser {
+impl ArgumentChooser {
     pub fn new(survey: &Survey) -> Self {
-        let constant =
-            (1..survey.types.len()).filter(|&at| !survey.types[at].constants.is_empty()).collect();
-        Chooser {
-            values: Values::new(survey),
-            records: FxHashMap::default(),
-            flavour: Type::INTEGER,
-            is_wild: false,
-            earlier: Vec::new(),
+        let types_with_constants = (CLASS + 1..survey.types.len())
+            .filter(|&position| !survey.types[position].constants.is_empty())
+            .collect();
+        ArgumentChooser {
+            values: ValueSource::new(survey),
+            scores: FxHashMap::default(),
             fitted: FxHashSet::default(),
-            is_learned: false,
-            is_wary: survey.coerces,
-            constant,
+            language_coerces: survey.coerces,
+            types_with_constants,
+            usual_guess: Type::INTEGER,
+            mixes_types: false,
+            earlier_arguments: Vec::new(),
+            uses_scores: false,
         }
     }
 
-    /// Takes up the manner of some calls, or a new one.
-    pub fn begin(&mut self, calls: &[Call], picker: &mut Picker) {
-        let mut guesses = calls.iter().rev().flat_map(|call| &call.guesses).map(|(_, own)| own);
-        let earlier = guesses
-            .find(|own| matches!(own, Type::Integer { .. } | Type::String))
-            .filter(|_| !picker.one_in(4));
-        let fresh = [Type::INTEGER, Type::String, Type::Float]
-            [weighted(picker, &[6, 4, 1]).unwrap_or(0)]
-        .clone();
-        (self.flavour, self.is_wild) = (earlier.cloned().unwrap_or(fresh), picker.one_in(3));
-        if self.is_wary && !picker.one_in(8) {
-            (self.flavour, self.is_wild) = (Type::INTEGER, false);
+    /// Prepares to extend a sequence, which may be empty. Its values will tend to recur.
+    pub fn begin_sequence(&mut self, calls: &[ExploredCall], picker: &mut Picker) {
+        self.choose_usual_guess(calls, picker);
+        self.values.begin_sequence(picker);
+
+        self.earlier_arguments.clear();
+        for call in calls {
+            for Guess { parameter, r#type } in &call.guesses {
+                if !r#type.holds_objects() {
+                    let argument = call.arguments[*parameter].clone();
+                    self.earlier_arguments.push((r#type.clone(), argument));
+                }
+            }
+            self.remember_values(call);
         }
-        self.values.spread = [3, 4, 4, 6, 10, 40][picker.below(6)];
-        self.values.seen.clear();
-        let guessed = calls.iter().flat_map(|call| {
-            call.guesses.iter().map(|(at, of)| (of.clone(), call.arguments[*at].clone()))
-        });
-        self.earlier = guessed.filter(|(of, _)| !of.holds_objects()).collect();
-        calls.iter().flat_map(Call::leaves).for_each(|leaf| self.values.remember(leaf));
     }
 
-    fn promise(&self, (operation, parameter): (usize, usize), choice: Choice) -> usize {
-        let record = self.records.get(&(operation, parameter, choice)).filter(|_| self.is_learned);
-        record.copied().unwrap_or_default().promise()
+    /// Mostly the sequence goes on with the integers or the strings that it last guessed.
+    fn choose_usual_guess(&mut self, calls: &[ExploredCall], picker: &mut Picker) {
+        let guesses = calls.iter().rev().flat_map(|call| &call.guesses);
+        let latest = guesses
+            .map(|guess| &guess.r#type)
+            .find(|guessed| matches!(guessed, Type::Integer { .. } | Type::String));
+        let continued = match latest {
+            Some(latest) if !picker.one_in(4) => Some(latest.clone()),
+            _ => None,
+        };
+        let new = match weighted(picker, &[6, 4, 1]) {
+            Some(1) => Type::String,
+            Some(2) => Type::Float,
+            _ => Type::INTEGER,
+        };
+        self.usual_guess = continued.unwrap_or(new);
+        self.mixes_types = picker.one_in(3);
+
+        // Only integers are expected where nothing is known, and nothing is judged after a guess
+        // that is not expected.
+        if self.language_coerces && !picker.one_in(8) {
+            self.usual_guess = Type::INTEGER;
+            self.mixes_types = false;
+        }
+    }
+
+    fn remember_values(&mut self, call: &ExploredCall) {
+        for leaf in call.leaves() {
+            self.values.remember(leaf);
+        }
     }
 
     pub fn has_fitted(&self, operation: usize) -> bool {
         self.fitted.contains(&operation)
     }
 
-    /// Counts a call as so many that fit, or that do not.
-    pub fn learn(&mut self, survey: &Survey, call: &Call, fits: bool, weight: usize) {
-        self.fitted.extend(fits.then_some(call.operation));
-        let parameters = survey.operations[call.operation].parameters.iter().enumerate();
-        let is_given =
-            |at: usize| call.arguments.get(at).is_some_and(|own| *own != Argument::Omitted);
-        // One that follows an omitted one was not chosen at all.
-        let chosen = parameters
-            .filter(|&(at, own)| own.optional && (own.named || at <= call.arguments.len()));
-        let choices = chosen.map(|(at, _)| (at, Choice::Given(is_given(at))));
-        for (at, choice) in
-            choices.chain(call.guesses.iter().map(|(at, own)| (*at, Choice::Guess(own.clone()))))
+    /// Scores the choices of a call as if it had been made `times` times.
+    pub fn learn(&mut self, survey: &Survey, call: &ExploredCall, fits: bool, times: usize) {
+        if fits {
+            self.fitted.insert(call.operation);
+        }
+        let mut count = |position, choice| {
+            let parameter = ParameterId { operation: call.operation, position };
+            let score = self.scores.entry((parameter, choice)).or_default();
+            score.tries += times;
+            if fits {
+                score.fits += times;
+            }
+        };
+
+        for (position, parameter) in survey.operations[call.operation].parameters.iter().enumerate()
         {
-            let record = self.records.entry((call.operation, at, choice)).or_default();
-            (record.tries, record.fits) =
-                (record.tries + weight, record.fits + weight * usize::from(fits));
+            // After an omitted argument, one that goes by position was not open to choice.
+            let was_chosen = parameter.named || position <= call.arguments.len();
+            if parameter.optional && was_chosen {
+                count(position, if call.gives(position) { Choice::Give } else { Choice::Omit });
+            }
+        }
+        for guess in &call.guesses {
+            count(guess.parameter, Choice::Guess(guess.r#type.clone()));
         }
     }
 
-    /// The types to try for a parameter, each with how likely it is at first.
-    fn candidates(&self, declared: &Type) -> Vec<(Type, usize)> {
-        let any = || Box::new(Type::ANY);
-        let Type::Any { likely } = declared else {
-            let Type::One { of } = declared else { return vec![(declared.clone(), 1)] };
-            return of
+    fn learnt_weight(&self, parameter: ParameterId, choice: Choice) -> usize {
+        let score = if self.uses_scores { self.scores.get(&(parameter, choice)) } else { None };
+        score.copied().unwrap_or_default().weight()
+    }
+
+    /// A call of an operation with new arguments. `None` if it needs an object that cannot be had.
+    pub fn call(
+        &mut self,
+        survey: &Survey,
+        operation: usize,
+        receiver: Option<usize>,
+        picker: &mut Picker,
+        objects: ObjectSource,
+    ) -> Option<ExploredCall> {
+        self.uses_scores = !picker.one_in(if self.has_fitted(operation) { 8 } else { 2 });
+
+        let mut call =
+            ExploredCall { operation, receiver, arguments: Vec::new(), guesses: Vec::new() };
+        for (position, parameter) in survey.operations[operation].parameters.iter().enumerate() {
+            let id = ParameterId { operation, position };
+            let chosen = if self.decide_to_give(id, parameter, &call, picker) {
+                self.choose_argument(id, &parameter.r#type, picker, objects)
+            } else {
+                None
+            };
+
+            match chosen {
+                Some((r#type, argument)) => {
+                    if parameter.r#type.is_open() {
+                        call.guesses.push(Guess { parameter: position, r#type });
+                    }
+                    call.arguments.push(argument);
+                }
+                None if parameter.optional => call.arguments.push(Argument::Omitted),
+                None => return None,
+            }
+        }
+
+        while call.arguments.last() == Some(&Argument::Omitted) {
+            call.arguments.pop();
+        }
+        self.remember_values(&call);
+        Some(call)
+    }
+
+    /// Is a parameter to get an argument? `so_far` has the arguments before it.
+    fn decide_to_give(
+        &self,
+        id: ParameterId,
+        parameter: &SurveyedParameter,
+        so_far: &ExploredCall,
+        picker: &mut Picker,
+    ) -> bool {
+        if !parameter.optional {
+            return true;
+        }
+        if !parameter.named && so_far.arguments.contains(&Argument::Omitted) {
+            return false;
+        }
+
+        let giving = 2 * self.learnt_weight(id, Choice::Give);
+        let omitting = if self.mixes_types { 2 } else { 4 } * self.learnt_weight(id, Choice::Omit);
+        weighted(picker, &[giving, omitting]) == Some(0)
+    }
+
+    /// An argument for a parameter, with the type that it was made as. It tries one candidate
+    /// type after another, until it has a value.
+    fn choose_argument(
+        &mut self,
+        id: ParameterId,
+        declared: &Type,
+        picker: &mut Picker,
+        objects: ObjectSource,
+    ) -> Option<(Type, Argument)> {
+        let mut types = Vec::new();
+        let mut weights = Vec::new();
+        for Candidate { r#type, mut weight } in self.candidates(declared) {
+            let closed = self.close(&r#type, picker);
+            if self.language_coerces && declared.expects(&closed) {
+                weight *= PREFERENCE_FOR_EXPECTED;
+            }
+            if declared.is_open() {
+                weight *= self.learnt_weight(id, Choice::Guess(closed.clone()));
+            }
+            types.push(closed);
+            weights.push(weight);
+        }
+
+        let mut next = weighted(picker, &weights);
+        while let Some(index) = next {
+            let value = self.earlier_or_new_value(&types[index], picker, objects);
+            weights[index] = 0;
+            next = weighted(picker, &weights);
+
+            if let Some(value) = value {
+                let r#type = types.swap_remove(index);
+                // A guess or a first argument may be a key, which a later call can look up.
+                let may_be_key = declared.is_open() || id.position == 0;
+                if may_be_key && !r#type.holds_objects() && value != Argument::Null {
+                    self.earlier_arguments.push((r#type.clone(), value.clone()));
+                }
+                return Some((r#type, value));
+            }
+        }
+        None
+    }
+
+    fn earlier_or_new_value(
+        &self,
+        wanted: &Type,
+        picker: &mut Picker,
+        objects: ObjectSource,
+    ) -> Option<Argument> {
+        let of_type = self.earlier_arguments.iter().filter(|(r#type, _)| r#type == wanted);
+        let earlier: Vec<&Argument> = of_type.map(|(_, argument)| argument).collect();
+        match picker.one_of(&earlier) {
+            Some(&argument) if picker.one_in(4) => Some(argument.clone()),
+            _ => self.value(wanted, picker, objects),
+        }
+    }
+
+    /// The types to try for a parameter. They may still have open parts.
+    fn candidates(&self, declared: &Type) -> Vec<Candidate> {
+        match declared {
+            Type::Any { likely } => self.guesses(likely),
+            Type::One { of: alternatives } => alternatives
                 .iter()
-                .flat_map(
-                    |own| if *own == Type::Null { vec![(Type::Null, 2)] } else { self.shared(own) },
-                )
-                .collect();
-        };
-        let rare = if self.is_wild { 4 } else { 1 };
+                .flat_map(|alternative| self.candidates_of_alternative(alternative))
+                .collect(),
+            _ => vec![Candidate { r#type: declared.clone(), weight: 1 }],
+        }
+    }
+
+    /// The candidates of one alternative, scaled to about the same total as those of any other.
+    fn candidates_of_alternative(&self, alternative: &Type) -> Vec<Candidate> {
+        if *alternative == Type::Null {
+            return vec![Candidate { r#type: Type::Null, weight: WEIGHT_OF_NULL_ALTERNATIVE }];
+        }
+        let mut candidates = self.candidates(alternative);
+        let total: usize = candidates.iter().map(|candidate| candidate.weight).sum();
+        for candidate in &mut candidates {
+            candidate.weight = (WEIGHT_OF_ALTERNATIVE * candidate.weight).div_ceil(total);
+        }
+        candidates
+    }
+
+    /// The candidates for a parameter of which nothing is declared.
+    fn guesses(&self, likely: &[Type]) -> Vec<Candidate> {
+        let mut candidates = Vec::new();
+        let mut add = |r#type, weight| candidates.push(Candidate { r#type, weight });
+
+        for r#type in likely {
+            let share = WEIGHT_OF_ALL_LIKELY / likely.len() + LEAST_WEIGHT_OF_LIKELY;
+            add(r#type.clone(), if *r#type == Type::Null { WEIGHT_OF_LIKELY_NULL } else { share });
+        }
+        add(self.usual_guess.clone(), WEIGHT_OF_USUAL_GUESS);
+
+        let any = || Box::new(Type::ANY);
         let pair = Type::Tuple { items: vec![Type::ANY; 2] };
         let common = [
             Type::INTEGER,
@@ -145,7 +375,7 @@ impl Chooser {
             Type::List { item: any() },
             Type::Object { r#type: CLASS },
         ];
-        let others = [
+        let rare = [
             Type::Float,
             Type::Boolean,
             Type::Null,
@@ -156,178 +386,110 @@ impl Chooser {
             // The order of a set of strings may differ from one run to the next.
             Type::Set { item: Box::new(Type::INTEGER) },
         ];
-        let constants = self.constant.iter().map(|&at| Type::Object { r#type: at });
-        let likely = likely
-            .iter()
-            .map(|own| (own.clone(), if *own == Type::Null { 4 } else { 96 / likely.len() + 8 }));
-        let mut all: Vec<_> = likely.chain([(self.flavour.clone(), 40)]).collect();
-        all.extend(
-            common
-                .map(|own| (own, 2 * rare))
-                .into_iter()
-                .chain(others.into_iter().chain(constants).map(|own| (own, rare))),
-        );
-        all
+
+        let rare_weight = if self.mixes_types { 4 } else { 1 };
+        for r#type in common {
+            add(r#type, 2 * rare_weight);
+        }
+        for r#type in rare {
+            add(r#type, rare_weight);
+        }
+        for &position in &self.types_with_constants {
+            add(Type::Object { r#type: position }, rare_weight);
+        }
+        candidates
     }
 
-    /// The candidates of one alternative, scaled to the same total as any other's.
-    fn shared(&self, alternative: &Type) -> Vec<(Type, usize)> {
-        let candidates = self.candidates(alternative);
-        let total: usize = candidates.iter().map(|(_, weight)| weight).sum();
-        candidates.into_iter().map(|(own, weight)| (own, (60 * weight).div_ceil(total))).collect()
-    }
-
-    /// The type with the flavour in each place that is open.
-    fn closed(&self, open: &Type, picker: &mut Picker) -> Type {
-        let mut part = |own: &Type| self.closed(own, picker);
+    /// The type with a particular one, mostly the usual guess, in each place that is open.
+    fn close(&self, open: &Type, picker: &mut Picker) -> Type {
+        let mut close_part = |part: &Type| self.close(part, picker);
         match open {
-            Type::List { item } => Type::List { item: Box::new(part(item)) },
-            Type::Set { item } => Type::Set { item: Box::new(part(item)) },
+            Type::List { item } => Type::List { item: Box::new(close_part(item)) },
+            Type::Set { item } => Type::Set { item: Box::new(close_part(item)) },
             Type::Map { key, value } => {
-                Type::Map { key: Box::new(part(key)), value: Box::new(part(value)) }
+                Type::Map { key: Box::new(close_part(key)), value: Box::new(close_part(value)) }
             }
-            Type::Tuple { items } => Type::Tuple { items: items.iter().map(part).collect() },
-            Type::One { of } => Type::One { of: of.iter().map(part).collect() },
-            Type::Any { .. } if self.is_wild && picker.one_in(3) => {
-                [Type::INTEGER, Type::String][picker.below(2)].clone()
+            Type::Tuple { items } => Type::Tuple { items: items.iter().map(close_part).collect() },
+            Type::One { of } => Type::One { of: of.iter().map(close_part).collect() },
+            Type::Any { .. } if self.mixes_types && picker.one_in(3) => {
+                any_of(picker, &[Type::INTEGER, Type::String])
             }
-            Type::Any { .. } => self.flavour.clone(),
-            other => other.clone(),
+            Type::Any { .. } => self.usual_guess.clone(),
+            _ => open.clone(),
         }
     }
 
-    fn value(&self, of: &Type, picker: &mut Picker, objects: Objects) -> Option<Argument> {
-        let mut several = |item: &Type, picker: &mut Picker| {
-            let count = [0, 1, 1, 2, 2, 2, 3, 3, 4, 6, 12][picker.below(11)];
-            (0..count).map_while(|_| self.value(item, picker, objects)).collect::<Vec<_>>()
-        };
-        let distinct = |mut items: Vec<Argument>, key: fn(&Argument) -> &Argument| {
-            let mut seen = Vec::new();
-            items.retain(|item| {
-                !seen.contains(key(item)) && {
-                    seen.push(key(item).clone());
-                    true
-                }
-            });
-            items
-        };
-        Some(match of {
-            Type::Integer { min, max } => Argument::Integer(
-                self.values
-                    .integer(picker)
-                    .max(min.unwrap_or(i64::MIN))
-                    .min(max.unwrap_or(i64::MAX)),
-            ),
+    /// A new value of a closed type. `None` if it needs an object that cannot be had.
+    fn value(&self, r#type: &Type, picker: &mut Picker, objects: ObjectSource) -> Option<Argument> {
+        Some(match r#type {
+            Type::Integer { min, max } => {
+                let number = self.values.integer(picker);
+                Argument::Integer(number.max(min.unwrap_or(i64::MIN)).min(max.unwrap_or(i64::MAX)))
+            }
             Type::Float => self.values.float(picker),
             Type::Boolean => Argument::Boolean(picker.one_in(2)),
             Type::String => Argument::Text(self.values.text(picker)),
-            Type::Character => Argument::Text(
-                self.values.text(picker).chars().find(char::is_ascii).unwrap_or('a').into(),
-            ),
+            Type::Character => {
+                let character = self.values.text(picker).chars().find(char::is_ascii);
+                Argument::Text(character.unwrap_or('a').into())
+            }
             Type::Bytes => Argument::Bytes(self.values.text(picker)),
             Type::Null | Type::Any { .. } => Argument::Null,
-            Type::Slice => {
-                let mut end = |odds| {
-                    if picker.one_in(odds) {
-                        Argument::Null
-                    } else {
-                        Argument::Integer(self.values.integer(picker))
-                    }
-                };
-                let mut ends = vec![end(4), end(4), end(2)];
-                ends[2] = if picker.one_in(2) { Argument::Null } else { ends[2].clone() };
-                Argument::Slice(ends)
+            Type::Slice => self.slice(picker),
+            Type::List { item } => Argument::List(self.items(item, picker, objects)),
+            Type::Set { item } => {
+                Argument::Set(distinct_by(self.items(item, picker, objects), |item| item))
             }
-            Type::List { item } => Argument::List(several(item, picker)),
-            Type::Set { item } => Argument::Set(distinct(several(item, picker), |item| item)),
             Type::Map { key, value } => {
-                let pairs = several(
-                    &Type::Tuple { items: vec![(**key).clone(), (**value).clone()] },
-                    picker,
-                );
-                Argument::Map(distinct(pairs, |pair| &pair.parts()[0]))
+                let pair = Type::Tuple { items: vec![(**key).clone(), (**value).clone()] };
+                let pairs = self.items(&pair, picker, objects);
+                Argument::Map(distinct_by(pairs, |pair| &pair.parts()[0]))
             }
-            Type::Tuple { items } => Argument::Tuple(
-                items
-                    .iter()
-                    .map(|item| self.value(item, picker, objects))
-                    .collect::<Option<_>>()?,
-            ),
+            Type::Tuple { items } => {
+                let components = items.iter().map(|item| self.value(item, picker, objects));
+                Argument::Tuple(components.collect::<Option<_>>()?)
+            }
             Type::Object { r#type } => objects(*r#type, picker)?,
-            // Inside a collection, "nothing" would only be refused.
-            Type::One { of } => {
-                let real: Vec<&Type> = of.iter().filter(|&own| *own != Type::Null).collect();
-                self.value(picker.one_of(&real)?, picker, objects)?
+            Type::One { of: alternatives } => {
+                // This is inside a collection, where a null would only be refused.
+                let non_null: Vec<&Type> =
+                    alternatives.iter().filter(|&alternative| *alternative != Type::Null).collect();
+                self.value(picker.one_of(&non_null)?, picker, objects)?
             }
         })
     }
 
-    /// `None` if it needs an object that cannot be had.
-    pub fn call(
-        &mut self,
-        survey: &Survey,
-        (operation, receiver): (usize, Option<usize>),
-        picker: &mut Picker,
-        objects: Objects,
-    ) -> Option<Call> {
-        self.is_learned = !picker.one_in(if self.has_fitted(operation) { 8 } else { 2 });
-        let mut call = Call { operation, receiver, arguments: Vec::new(), guesses: Vec::new() };
-        for (at, parameter) in survey.operations[operation].parameters.iter().enumerate() {
-            let odds = [(true, 2), (false, if self.is_wild { 2 } else { 4 })]
-                .map(|(is, weight)| weight * self.promise((operation, at), Choice::Given(is)));
-            let can_follow = parameter.named || !call.arguments.contains(&Argument::Omitted);
-            let is_given =
-                !parameter.optional || (can_follow && weighted(picker, &odds) == Some(0));
-            let candidates = if is_given { self.candidates(&parameter.r#type) } else { Vec::new() };
-            let mut options: Vec<(Type, bool)> = Vec::new();
-            let mut weights = Vec::new();
-            for (candidate, weight) in candidates {
-                let (closed, is_guess) =
-                    (self.closed(&candidate, picker), parameter.r#type.is_open());
-                let weight = if self.is_wary && parameter.r#type.expects(&closed) {
-                    32 * weight
-                } else {
-                    weight
-                };
-                weights.push(
-                    weight
-                        * if is_guess {
-                            self.promise((operation, at), Choice::Guess(closed.clone()))
-                        } else {
-                            1
-                        },
-                );
-                options.push((closed, is_guess));
-            }
-            let mut value = None;
-            while let Some(chosen) = weighted(picker, &weights).filter(|_| value.is_none()) {
-                let (of, is_guess) = &options[chosen];
-                // A key that an earlier call has had is the one that will be found.
-                let earlier =
-                    self.earlier.iter().filter(|(own, _)| own == of).map(|(_, value)| value);
-                let earlier = picker
-                    .one_of(&Vec::from_iter(earlier))
-                    .filter(|_| picker.one_in(4))
-                    .map(|&own| own.clone());
-                (value, weights[chosen]) = (earlier.or_else(|| self.value(of, picker, objects)), 0);
-                let is_plain = |own: &&Argument| {
-                    !of.holds_objects() && !matches!(own, Argument::Null) && (*is_guess || at == 0)
-                };
-                self.earlier
-                    .extend(value.as_ref().filter(is_plain).map(|own| (of.clone(), own.clone())));
-                call.guesses.extend(
-                    (value.is_some() && options[chosen].1).then(|| (at, options[chosen].0.clone())),
-                );
-            }
-            call.arguments.push(value.or(parameter.optional.then_some(Argument::Omitted))?);
-        }
-        call.arguments.truncate(
-            call.arguments
-                .iter()
-                .rposition(|own| *own != Argument::Omitted)
-                .map_or(0, |last| last + 1),
-        );
-        call.leaves().into_iter().for_each(|leaf| self.values.remember(leaf));
-        Some(call)
+    /// A few values of one type. They end early if an object cannot be had.
+    fn items(&self, item: &Type, picker: &mut Picker, objects: ObjectSource) -> Vec<Argument> {
+        let count = any_of(picker, &ITEM_COUNTS);
+        (0..count).map_while(|_| self.value(item, picker, objects)).collect()
     }
+
+    fn slice(&self, picker: &mut Picker) -> Argument {
+        let mut integer_or_null = |odds_of_null| {
+            if picker.one_in(odds_of_null) {
+                Argument::Null
+            } else {
+                Argument::Integer(self.values.integer(picker))
+            }
+        };
+        let start = integer_or_null(4);
+        let stop = integer_or_null(4);
+        let step = integer_or_null(2);
+
+        // Most slices in real code have no step.
+        let step = if picker.one_in(2) { Argument::Null } else { step };
+        Argument::Slice(vec![start, stop, step])
+    }
+}
+
+/// The first item with each key.
+fn distinct_by(items: Vec<Argument>, key: fn(&Argument) -> &Argument) -> Vec<Argument> {
+    let mut distinct: Vec<Argument> = Vec::new();
+    for item in items {
+        if distinct.iter().all(|earlier| key(earlier) != key(&item)) {
+            distinct.push(item);
+        }
+    }
+    distinct
 }

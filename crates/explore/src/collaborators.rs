@@ -1,26 +1,21 @@
 //! What may be called: the class that is explored, and the objects that its calls return.
 //!
-//! A collaborator is an object of another class that is built to be an argument. It may be a client of a database, so
-//! it is only built and passed, and gets no call.
+//! A *collaborator* is an object of another class that is built to be an argument. It may be a
+//! client of a database, so it is only built and passed, and gets no call.
 //!
-//! The rules here go by how a sequence is written. Only a driver can see that a call has handed a collaborator back,
-//! and it then refuses any call on the result.
+//! The rules here go by how a sequence is written. Only a driver can see that a call has handed a
+//! collaborator back, and it then refuses any call on the result.
 
-use crate::explorer::{Explorer, Object};
-use crate::survey::CLASS;
-use crate::{Call, Operation, Role, Survey, Type, Usage};
+use crate::explorer::{Explorer, LiveObject};
+use crate::{CLASS, ExploredCall, Operation, Role, Survey, Type, Usage};
 
 /// The live objects that may be called, and the live collaborators, are each limited to so many.
+/// With more, the calls would be spread too thinly for any state to get far.
 const MOST_OBJECTS: usize = 8;
 
 impl Operation {
-    /// Is it a constructor or a static method of a class other than the explored class?
-    fn is_foreign_static(&self) -> bool {
-        self.owner != CLASS && !self.has_receiver()
-    }
-
-    /// Is it known to give an object of a type, with no receiver? Another class's static method must declare that it
-    /// returns that class, since it is never called just to find out.
+    /// Is it known to give an object of a type, with no receiver? Another class's static method
+    /// must declare that it returns that class, since it is never called just to find out.
     pub(crate) fn builds(&self, r#type: usize, usage: &Usage) -> bool {
         let wanted = Type::Object { r#type };
         match self.role {
@@ -37,39 +32,43 @@ impl Operation {
     }
 }
 
-impl Call {
+impl ExploredCall {
+    /// Is it a call of a constructor or a static method of another class than the explored one?
     pub(crate) fn builds_collaborator(&self, survey: &Survey) -> bool {
-        survey.operations[self.operation].is_foreign_static()
+        let operation = &survey.operations[self.operation];
+        operation.owner != CLASS && !operation.has_receiver()
     }
 }
 
 /// Is a collaborator the receiver of some call in a sequence?
-pub(crate) fn calls_collaborator(survey: &Survey, calls: &[Call]) -> bool {
+pub(crate) fn calls_collaborator(survey: &Survey, calls: &[ExploredCall]) -> bool {
     let mut receivers = calls.iter().filter_map(|call| call.receiver);
-    receivers.any(|slot| calls[slot].builds_collaborator(survey))
+    receivers.any(|handle| calls[handle].builds_collaborator(survey))
 }
 
-impl Object {
+impl LiveObject {
     pub fn can_receive(&self, operation: &Operation) -> bool {
         self.r#type == operation.owner && !self.is_collaborator
     }
 }
 
 impl Explorer<'_, '_> {
-    /// The weights of a menu, with 0 for each operation of another class that no live object can receive.
-    pub fn available(&self, menu: &[usize]) -> Vec<usize> {
+    /// The weights of the operations, with 0 for each operation of another class that no live
+    /// object can receive.
+    pub fn available(&self, weights: &[usize]) -> Vec<usize> {
         let is_available = |operation: &Operation| {
             operation.owner == CLASS
                 || (operation.has_receiver()
                     && self.live.objects.iter().any(|object| object.can_receive(operation)))
         };
-        let weighted_operations = self.stage.survey.operations.iter().zip(menu);
+        let weighted_operations = self.runner.survey.operations.iter().zip(weights);
         weighted_operations
             .map(|(operation, &weight)| if is_available(operation) { weight } else { 0 })
             .collect()
     }
 
-    /// Can the live sequence take one more object? Collaborators count apart, so that they crowd out no other object.
+    /// Can the live sequence take one more object? Collaborators count apart, so that they crowd
+    /// out no other object.
     pub fn has_room(&self, is_collaborator: bool) -> bool {
         let alike =
             self.live.objects.iter().filter(|object| object.is_collaborator == is_collaborator);

@@ -1,292 +1,351 @@
-//! The violations that have been found, each once, and which of them a wrong guess at a type could explain.
+//! Keeps the violations of contracts that a search has confirmed, each once, and reports them.
+//!
+//! A violation is *doubtful* if it is an exception that could come from a wrong guess at a type, or
+//! from something that containment has denied. A doubtful one is listed apart and fails no run. The
+//! search goes on looking for a sure one to take its place.
 
 use pertinent_binding::Language;
+use pertinent_binding::protocol::{ExceptionKind, Place, Raised};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::contract::{Case, Rule, is_guessed};
-use crate::listing::Listing;
+use crate::call::{Guess, followed_by, has_guesses};
+use crate::case::ContractCase;
+use crate::contract::ContractRule;
+use crate::reply::is_same_exception;
 use crate::shrink::{confirm, shrink};
-use crate::stage::{Played, Stage, Tried};
-use crate::{Call, Contract, Fault, Raised, Reply, Type};
+use crate::{Contract, ExploredCall, Fallible, Finding, Protocol, Reply, Runner};
 
-/// Suspicions of one kind that are looked into before it is dropped.
-const ATTEMPTS: usize = 4;
-const MOST: usize = 30;
+/// So many suspicions of one kind are looked into. Each costs runs outside the budget, and one that
+/// has come to nothing this often is likely to do so again.
+const MOST_ATTEMPTS: usize = 4;
+/// The search stops looking into suspicions after so many violations, more than a user would read.
+const MOST_VIOLATIONS: usize = 30;
 
-#[derive(Clone, Debug)]
-pub struct Finding {
-    pub contract: Contract,
-    /// The class, or the method that is at fault.
-    pub culprit: String,
-    pub listing: Listing,
-    /// The exception of its last call.
-    pub raised: Option<Raised>,
-    pub(crate) case: Case,
+/// What tells one violation from another during the search.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct ViolationKey {
+    contract: Contract,
+    /// The operation of the last call, where that matters.
+    operation: Option<usize>,
+    /// The type and the place of the last call's exception, where that matters.
+    exception: Option<(String, Option<Place>)>,
 }
 
-impl Finding {
-    /// `last` is what the case's last call did.
-    pub(crate) fn of(
-        stage: &mut Stage,
-        language: Language,
-        case: &Case,
-        last: &Reply,
-    ) -> Tried<Finding> {
-        let contract = case.rule.contract();
-        let culprit = match contract {
-            Contract::Crash | Contract::Against | Contract::Null => {
-                stage.survey.qualified(case.calls[case.calls.len() - 1].operation)
-            }
-            _ => stage.survey.short_name(crate::survey::CLASS).to_owned(),
-        };
-        let listing = Listing::of(stage, language, &case.calls, case.start(), last)?;
-        Ok(Finding {
+impl ViolationKey {
+    fn of(case: &ContractCase, last_reply: &Reply) -> ViolationKey {
+        let contract = case.contract();
+        let raised = if contract == Contract::Against { None } else { last_reply.raised() };
+
+        let goes_by_operation =
+            matches!(contract, Contract::Crash | Contract::Invariant | Contract::Against)
+                || raised.is_some_and(|raised| raised.place.is_none());
+        ViolationKey {
             contract,
-            culprit,
-            listing,
-            raised: last.raised().cloned(),
-            case: case.clone(),
-        })
-    }
-}
-
-/// A call that did not return, or that ended the process in good order. Neither need be a fault.
-#[derive(Clone, Debug)]
-pub struct Stall {
-    pub operation: String,
-    pub listing: Listing,
-    pub(crate) calls: Vec<Call>,
-}
-
-impl Stall {
-    /// `last` is what the last call did.
-    pub(crate) fn of(
-        stage: &mut Stage,
-        language: Language,
-        calls: Vec<Call>,
-        last: &Reply,
-    ) -> Tried<Stall> {
-        let position = calls.len() - 1;
-        let operation = stage.survey.qualified(calls[position].operation);
-        Ok(Stall {
-            operation,
-            listing: Listing::of(stage, language, &calls, position, last)?,
-            calls,
-        })
-    }
-}
-
-/// What tells one violation from another: the contract, the operation if that matters, and where it raised.
-type Key = (Contract, Option<usize>, String);
-
-pub(crate) struct Findings {
-    off: Vec<Contract>,
-    /// The program was denied something as it loaded, so it may lack a connection or a file that it counts on.
-    is_hampered: bool,
-    attempts: FxHashMap<Key, usize>,
-    /// Each with what its last call did.
-    found: Vec<(Key, Case, Reply)>,
-    /// A call like this has returned after a parameter of some operation was given this type.
-    fitting: FxHashSet<(Likeness, usize, usize, Type)>,
-    /// The counts of items for which something that is only named like a length has been right.
-    pub agreed: FxHashSet<usize>,
-}
-
-/// The operation of a call, and how many objects it is passed.
-type Likeness = (usize, usize);
-
-fn likeness(call: &Call) -> Likeness {
-    (call.operation, call.passed().count())
-}
-
-fn guesses(calls: &[Call]) -> impl Iterator<Item = (usize, usize, &Type)> {
-    calls
-        .iter()
-        .flat_map(|call| call.guesses.iter().map(|(at, guess)| (call.operation, *at, guess)))
-}
-
-/// Is the state already wrong before a case's last call, by the same method and observer as in a known difference?
-fn is_shown_by(stage: &mut Stage, case: &Case, known: &[&Case]) -> Tried<bool> {
-    let (before, last) = (&case.calls[..case.start()], &case.calls[case.start()]);
-    for known in known {
-        let [.., spoiler, observer] = &known.calls[..] else { continue };
-        let spoilt = before
-            .iter()
-            .rfind(|own| own.operation == spoiler.operation)
-            .and_then(|own| own.receiver);
-        if spoilt.is_some()
-            && last.slots().any(|own| Some(own) == spoilt)
-            && observer.arguments.is_empty()
-        {
-            let calls = [before, &[Call { receiver: spoilt, ..observer.clone() }]].concat();
-            if confirm(stage, &Case { rule: case.rule, calls })?.is_some() {
-                return Ok(true);
-            }
+            operation: goes_by_operation.then_some(case.last_call().operation),
+            exception: raised.map(|raised| (raised.r#type.clone(), raised.place.clone())),
         }
     }
-    Ok(false)
 }
 
-impl Findings {
-    pub fn new(off: &[Contract], is_hampered: bool) -> Self {
-        let (attempts, found, fitting, agreed) = Default::default();
-        Findings { off: off.to_vec(), is_hampered, attempts, found, fitting, agreed }
-    }
+/// A violation that has been confirmed and shrunk.
+struct Confirmed {
+    key: ViolationKey,
+    case: ContractCase,
+    last_reply: Reply,
+}
 
-    pub fn count(&self) -> usize {
-        self.found.iter().filter(|(_, case, last)| !self.is_doubtful(case, last.raised())).count()
+/// What several violations have in common if one fault explains them. Only the first is reported.
+#[derive(PartialEq)]
+enum RootCause {
+    /// One exception can break several contracts.
+    Exception {
+        r#type: String,
+        place: Place,
+    },
+    /// Several observers can show the one wrong state that these operations have led to.
+    State(Vec<usize>),
+    Call {
+        contract: Contract,
+        operation: usize,
+    },
+}
+
+impl Confirmed {
+    fn root_cause(&self) -> RootCause {
+        let case = &self.case;
+        let contract = case.contract();
+        let set_up = &case.calls[..case.start()];
+
+        if contract == Contract::Against {
+            if case.last_call().arguments.is_empty() && set_up.len() > 1 {
+                return RootCause::State(set_up.iter().map(|call| call.operation).collect());
+            }
+        } else if let Some(Raised { r#type, place: Some(place), .. }) = self.last_reply.raised() {
+            return RootCause::Exception { r#type: r#type.clone(), place: place.clone() };
+        }
+        RootCause::Call { contract, operation: case.last_call().operation }
+    }
+}
+
+/// Evidence that a guess is right: some call has returned after it was made.
+#[derive(PartialEq, Eq, Hash)]
+struct WorkingGuess {
+    /// The operation that has returned, and how many objects it was passed.
+    returning_operation: usize,
+    passed_objects: usize,
+    /// The operation whose argument was guessed.
+    guessed_operation: usize,
+    guess: Guess,
+}
+
+impl WorkingGuess {
+    /// What the return of `last` would show, for each guess in some calls.
+    fn all<'c>(
+        calls: impl Iterator<Item = &'c ExploredCall>,
+        last: &ExploredCall,
+    ) -> impl Iterator<Item = WorkingGuess> {
+        let returning_operation = last.operation;
+        let passed_objects = last.passed().count();
+        calls.flat_map(move |call| {
+            call.guesses.iter().map(move |guess| WorkingGuess {
+                returning_operation,
+                passed_objects,
+                guessed_operation: call.operation,
+                guess: guess.clone(),
+            })
+        })
+    }
+}
+
+/// The violations to report, each list with its shortest listing first.
+#[derive(Default)]
+pub(crate) struct ReportedViolations {
+    pub findings: Vec<Finding>,
+    pub doubts: Vec<Finding>,
+}
+
+pub(crate) struct Violations {
+    unchecked: Vec<Contract>,
+    /// The program may then lack a connection or a file that it counts on.
+    was_denied_in_loading: bool,
+    /// How often each kind of suspicion has been looked into.
+    attempts: FxHashMap<ViolationKey, usize>,
+    confirmed: Vec<Confirmed>,
+    working_guesses: FxHashSet<WorkingGuess>,
+    /// The numbers of items at which the contract about lengths has held.
+    right_lengths: FxHashSet<usize>,
+}
+
+impl Violations {
+    pub fn new(unchecked: &[Contract], was_denied_in_loading: bool) -> Self {
+        Violations {
+            unchecked: unchecked.to_vec(),
+            was_denied_in_loading,
+            attempts: FxHashMap::default(),
+            confirmed: Vec::new(),
+            working_guesses: FxHashSet::default(),
+            right_lengths: FxHashSet::default(),
+        }
     }
 
     pub fn checks(&self, contract: Contract) -> bool {
-        !self.off.contains(&contract)
+        !self.unchecked.contains(&contract)
     }
 
-    pub fn note_success(&mut self, before: &[Call], call: &Call) {
-        let like = likeness(call);
-        let all = guesses(before).chain(guesses(std::slice::from_ref(call)));
-        self.fitting.extend(all.map(|(operation, at, guess)| (like, operation, at, guess.clone())));
+    /// The violations that are not doubtful.
+    fn sure(&self) -> impl Iterator<Item = &Confirmed> {
+        self.confirmed.iter().filter(|violation| !self.is_doubtful(violation))
     }
 
-    /// Has this very exception been reported?
-    pub fn explains(&self, raised: &Raised) -> bool {
-        let is_it = |own: &Raised| (&own.r#type, &own.place) == (&raised.r#type, &raised.place);
-        self.found.iter().any(|(_, case, own)| {
-            own.raised().is_some_and(is_it) && !self.is_doubtful(case, own.raised())
+    /// How many violations are not doubtful.
+    pub fn count(&self) -> usize {
+        self.sure().count()
+    }
+
+    /// Does a violation that is not doubtful end in this very exception?
+    pub fn include_exception(&self, raised: &Raised) -> bool {
+        let mut exceptions = self.sure().filter_map(|violation| violation.last_reply.raised());
+        exceptions.any(|known| is_same_exception(known, raised))
+    }
+
+    /// Notes that a call has returned after the sequence `before`.
+    pub fn note_success(&mut self, before: &[ExploredCall], call: &ExploredCall) {
+        self.working_guesses.extend(WorkingGuess::all(before.iter().chain([call]), call));
+    }
+
+    pub fn note_right_length(&mut self, item_count: usize) {
+        self.right_lengths.insert(item_count);
+    }
+
+    fn is_doubtful(&self, Confirmed { case, last_reply, .. }: &Confirmed) -> bool {
+        let exception = last_reply.exception_kind();
+        let is_failure = exception.is_some() || case.contract() == Contract::Crash;
+        if self.was_denied_in_loading && is_failure {
+            return true;
+        }
+        // The reference has had the same guesses.
+        if !has_guesses(&case.calls) || case.contract() == Contract::Against {
+            return false;
+        }
+
+        match exception {
+            None | Some(ExceptionKind::Slip) => false,
+            Some(ExceptionKind::Type | ExceptionKind::Resource) => true,
+            Some(_) => !self.have_guesses_worked(case),
+        }
+    }
+
+    /// Has a call like the case's last one returned after each of the case's guesses?
+    fn have_guesses_worked(&self, case: &ContractCase) -> bool {
+        WorkingGuess::all(case.calls.iter(), case.last_call()).all(|needed| {
+            // A list or a function may have stood in for an object of a class that does more.
+            let guessed = &needed.guess.r#type;
+            let is_scalar = guessed.parts().is_empty() && !guessed.holds_objects();
+            is_scalar && self.working_guesses.contains(&needed)
         })
     }
 
-    /// Could the exception that breaks a contract come from a value that the class was never meant to get, or
-    /// from a denial?
-    fn is_doubtful(&self, case: &Case, raised: Option<&Raised>) -> bool {
-        let last = likeness(&case.calls[case.calls.len() - 1]);
-        // A list or a function may stand in for an object of a class that does more.
-        let is_plain = |guess: &Type| guess.parts().is_empty() && !guess.holds_objects();
-        let has_fitted = || {
-            guesses(&case.calls).all(|(own, at, guess)| {
-                is_plain(guess) && self.fitting.contains(&(last, own, at, guess.clone()))
-            })
-        };
-        match raised.map(|raised| raised.kind) {
-            _ if self.is_hampered
-                && (raised.is_some() || case.rule.contract() == Contract::Crash) =>
-            {
-                true
-            }
-            _ if !is_guessed(&case.calls) || case.rule.contract() == Contract::Against => false,
-            None | Some(Fault::Slip) => false,
-            Some(Fault::Type | Fault::Resource) => true,
-            Some(_) => !has_fitted(),
-        }
-    }
-
-    /// Looks into calls that seem to break a rule. Returns whether it has run any, so that the live objects are gone.
-    pub fn suspect(&mut self, stage: &mut Stage, case: Case, last: &Reply) -> Tried<bool> {
-        let (contract, operation) =
-            (case.rule.contract(), case.calls[case.calls.len() - 1].operation);
-        let place = last
-            .raised()
-            .filter(|_| contract != Contract::Against)
-            .map(|raised| (&raised.r#type, &raised.place));
-        let by_operation =
-            matches!(contract, Contract::Crash | Contract::Invariant | Contract::Against)
-                || place.is_some_and(|(_, place)| place.is_none());
-        let key = (contract, by_operation.then_some(operation), format!("{place:?}"));
-        let is_settled = self
-            .found
-            .iter()
-            .any(|(own, case, last)| *own == key && !self.is_doubtful(case, last.raised()));
-        // An exception with no guess before it is the one that can settle a doubt.
-        let is_sure = place.is_some() && !is_guessed(&case.calls);
-        let attempts = self.attempts.get(&key).copied().unwrap_or(0);
-        if is_settled
-            || attempts >= ATTEMPTS * (1 + usize::from(is_sure))
-            || !self.checks(contract)
-            || self.count() >= MOST
-            || case.is_exempt(&stage.survey)
-        {
+    /// Looks into calls that seem to break a rule, unless that would bring nothing new. Returns
+    /// whether it has run any calls, so that the live objects are gone.
+    pub fn investigate(
+        &mut self,
+        runner: &mut Runner,
+        case: ContractCase,
+        last_reply: &Reply,
+    ) -> Fallible<bool> {
+        let key = ViolationKey::of(&case, last_reply);
+        if !self.is_worth_investigating(&key, &case) || case.is_exempt(&runner.survey) {
             return Ok(false);
         }
-        self.attempts.insert(key.clone(), attempts + 1);
-        let spent = stage.calls;
-        if let Some(played) = confirm(stage, &case)? {
-            let shortest = shrink(stage, case.clone(), &played)?;
+        *self.attempts.entry(key.clone()).or_default() += 1;
+
+        // The calls that confirm and shrink do not count against the budget of the search.
+        let calls_of_search = runner.calls;
+        if let Some(run) = confirm(runner, &case)? {
+            let shortest = shrink(runner, case.clone(), &run)?;
             // Chance may have led the shrinking astray.
-            let (case, played) =
-                confirm(stage, &shortest)?.map_or((case, played), |again| (shortest, again));
-            self.found.retain(|(own, ..)| *own != key);
-            self.found.push((key, case, played.replies.last().cloned().unwrap_or_default()));
+            let (case, mut run) = match confirm(runner, &shortest)? {
+                Some(shorter_run) => (shortest, shorter_run),
+                None => (case, run),
+            };
+            let last_reply = run.replies.pop().unwrap_or_default();
+            self.confirmed.retain(|doubtful| doubtful.key != key);
+            self.confirmed.push(Confirmed { key, case, last_reply });
         }
-        stage.calls = spent;
+        runner.calls = calls_of_search;
         Ok(true)
     }
 
-    /// What is sure, shortest first, then what is doubtful.
-    pub fn listed(&self, stage: &mut Stage, language: Language) -> Tried<[Vec<Finding>; 2]> {
-        let mut found: Vec<_> = self.found.iter().collect();
-        found.sort_by_key(|(_, case, _)| {
-            (!case.calls[case.start()].arguments.is_empty(), case.calls.len())
+    fn is_worth_investigating(&self, key: &ViolationKey, case: &ContractCase) -> bool {
+        let is_settled = self
+            .confirmed
+            .iter()
+            .any(|violation| violation.key == *key && !self.is_doubtful(violation));
+
+        // An exception with no guess before it can settle a doubt, so it gets further attempts.
+        let could_settle = key.exception.is_some() && !has_guesses(&case.calls);
+        let most_attempts = if could_settle { 2 * MOST_ATTEMPTS } else { MOST_ATTEMPTS };
+        let attempts = self.attempts.get(key).copied().unwrap_or(0);
+
+        !is_settled
+            && attempts < most_attempts
+            && self.checks(key.contract)
+            && self.count() < MOST_VIOLATIONS
+    }
+
+    /// Spells one violation for each root cause, unless a new process does not show it.
+    pub fn report(&self, runner: &mut Runner, language: Language) -> Fallible<ReportedViolations> {
+        // Of violations with one cause the first is kept, so the plainest go first.
+        let mut violations: Vec<&Confirmed> = self.confirmed.iter().collect();
+        violations.sort_by_key(|Confirmed { case, .. }| {
+            let has_arguments = !case.calls[case.start()].arguments.is_empty();
+            (has_arguments, case.calls.len())
         });
-        let (mut lists, mut causes, mut differences) =
-            ([Vec::new(), Vec::new()], Vec::new(), Vec::new());
-        let has_denials = !stage.denials.is_empty();
-        if has_denials || found.iter().any(|(_, case, _)| case.rule.contract() == Contract::Against)
-        {
-            stage.restart();
+
+        let has_denials = !runner.denials.is_empty();
+        let is_difference = |violation: &Confirmed| violation.case.contract() == Contract::Against;
+        if has_denials || self.confirmed.iter().any(is_difference) {
+            runner.restart();
         }
-        for (_, case, reply) in found {
-            // A denied call may have left the state of a module or a class broken, which a new process does not have.
-            if has_denials && confirm(stage, case)?.is_none() {
+
+        let mut reported = ReportedViolations::default();
+        let mut causes = Vec::new();
+        let mut differences = Vec::new();
+        for violation in violations {
+            let case = &violation.case;
+            // A denied call may have left a module or a class in a state that is not its fault.
+            if has_denials && confirm(runner, case)?.is_none() {
                 continue;
             }
-            if case.rule.contract() == Contract::Against {
-                // What comes of an address is the same all through one process, and so passes for a difference there.
-                let is_repeated = |played: Played| {
-                    played.replies.last().is_some_and(|again| again.repeats(reply))
-                };
-                if !confirm(stage, case)?.is_some_and(is_repeated)
-                    || is_shown_by(stage, case, &differences)?
-                {
+            if is_difference(violation) {
+                if !recurs(runner, violation)? || follows_from(runner, case, &differences)? {
                     continue;
                 }
                 differences.push(case);
             }
-            let raised = reply.raised().cloned();
-            let (contract, last) = (case.rule.contract(), &case.calls[case.calls.len() - 1]);
-            let names_only = |&at: &usize| {
-                stage.survey.operations[case.calls[at].operation].protocol
-                    == Some(crate::Protocol::Size)
-            };
-            if matches!(case.rule, Rule::Length(_))
-                && (case.start()..case.calls.len() - 1).all(|at| names_only(&at))
-                && self.agreed.len() < 2
-            {
+            if self.may_be_no_length(runner, case) {
                 continue;
             }
-            // Several observers show one wrong state, and one exception breaks several contracts.
-            let before =
-                Vec::from_iter(case.calls[..case.start()].iter().map(|call| call.operation));
-            let cause = match raised
-                .as_ref()
-                .filter(|own| own.place.is_some() && contract != Contract::Against)
-            {
-                Some(raised) => format!("{} {:?}", raised.r#type, raised.place),
-                None if contract == Contract::Against
-                    && last.arguments.is_empty()
-                    && before.len() > 1 =>
-                {
-                    format!("{before:?}")
-                }
-                None => format!("{contract:?} {}", last.operation),
-            };
-            let is_doubtful = self.is_doubtful(case, raised.as_ref());
-            if !causes.contains(&(is_doubtful, cause.clone())) {
-                lists[usize::from(is_doubtful)].push(Finding::of(stage, language, case, reply)?);
-                causes.push((is_doubtful, cause));
+
+            let is_doubtful = self.is_doubtful(violation);
+            let cause = (is_doubtful, violation.root_cause());
+            if causes.contains(&cause) {
+                continue;
             }
+            causes.push(cause);
+
+            let list = if is_doubtful { &mut reported.doubts } else { &mut reported.findings };
+            list.push(Finding::of(runner, language, case, &violation.last_reply)?);
         }
-        lists.iter_mut().for_each(|list| {
-            list.sort_by_key(|own: &Finding| (own.listing.lines.len(), own.contract))
-        });
-        Ok(lists)
+
+        for list in [&mut reported.findings, &mut reported.doubts] {
+            list.sort_by_key(|finding| (finding.listing.lines.len(), finding.contract));
+        }
+        Ok(reported)
     }
+
+    /// Is the case about operations that are only named like a length? They may count something
+    /// else, such as a capacity, unless they have been right for two different numbers of items.
+    fn may_be_no_length(&self, runner: &Runner, case: &ContractCase) -> bool {
+        if !matches!(case.rule, ContractRule::Length(_)) {
+            return false;
+        }
+        let lengths = &case.calls[case.start()..case.calls.len() - 1];
+        let is_only_named = |call: &ExploredCall| {
+            runner.survey.operations[call.operation].protocol == Some(Protocol::Size)
+        };
+        lengths.iter().all(is_only_named) && self.right_lengths.len() < 2
+    }
+}
+
+/// Does a difference from the reference come again, with the same last reply? What comes of an
+/// address is the same all through one process, and so passes for a difference there.
+fn recurs(runner: &mut Runner, violation: &Confirmed) -> Fallible<bool> {
+    let Some(run) = confirm(runner, &violation.case)? else { return Ok(false) };
+    Ok(run.replies.last().is_some_and(|again| again.repeats(&violation.last_reply)))
+}
+
+/// Is the state already wrong before a case's last call, in the way of a known difference? Such a
+/// difference ends in a call that spoils an object, and an observer that shows this.
+fn follows_from(
+    runner: &mut Runner,
+    case: &ContractCase,
+    known_differences: &[&ContractCase],
+) -> Fallible<bool> {
+    let set_up = &case.calls[..case.start()];
+    for known in known_differences {
+        let [.., spoiler, observer] = &known.calls[..] else { continue };
+        let like_spoiler = set_up.iter().rfind(|call| call.operation == spoiler.operation);
+        let Some(spoilt) = like_spoiler.and_then(|call| call.receiver) else { continue };
+        if !case.last_call().uses(spoilt) || !observer.arguments.is_empty() {
+            continue;
+        }
+
+        let observation = ExploredCall { receiver: Some(spoilt), ..observer.clone() };
+        let observed = ContractCase { rule: case.rule, calls: followed_by(set_up, &observation) };
+        if confirm(runner, &observed)?.is_some() {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }

@@ -1,115 +1,200 @@
-//! Sequences as source. The driver spells each call, and the variables are named here.
+//! Writes a sequence as source, with what each of its calls did.
+//!
+//! The sequence is run once more, and the driver describes each call: as a template, with its
+//! arguments and its result as data. The variables are named here, and the language's dialect
+//! spells the literals.
 
-use pertinent_binding::Language;
+use pertinent_binding::protocol::{CallDescription, ShapedContent, WireText};
 use pertinent_binding::source::text::{camel_case, snake_case};
+use pertinent_binding::source::{LiteralScope, Literals};
+use pertinent_binding::{Language, Template};
 
-use crate::stage::{Play, Played, Stage, Tried};
-use crate::{Call, Reply, Role};
+use crate::reply::Comparison;
+use crate::{Batch, ExploredCall, Fallible, Outcome, Reply, Role, Runner, Survey};
 
+/// One call of a sequence, whose replies have their source and their text.
 #[derive(Clone, Debug)]
 pub struct Line {
     /// The variable for its result, if a later call uses that.
     pub variable: Option<String>,
     pub reply: Reply,
-    /// That of the reference.
+    /// The reply of the reference, if there is one.
     pub reference: Option<Reply>,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Listing {
     pub lines: Vec<Line>,
-    /// The first of the lines whose results matter.
+    /// The position of the first line whose result matters. The lines before it only set up.
     pub judged: usize,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Occasion {
-    Test,
-    Failure,
-    /// The last call would not come back.
-    Fatal,
-}
-
-/// Runs calls on new objects, and has them spelt. `types` has that of each result that a later call uses.
-pub(crate) fn spell(
-    stage: &mut Stage,
-    language: Language,
-    calls: &[Call],
-    types: &[Option<usize>],
-    occasion: Occasion,
-) -> Tried<Vec<Line>> {
-    let (survey, mut names) = (&stage.survey, Vec::<String>::new());
-    // A test may name a module, as it does for an exception.
-    let parts = if occasion == Occasion::Test { usize::MAX } else { 1 };
-    let is_used =
-        |at: usize| calls[at + 1..].iter().any(|call| call.slots().any(|slot| slot == at));
-    for (at, own) in types.iter().enumerate() {
-        let stem =
-            snake_case(own.filter(|_| is_used(at)).map_or("result", |own| survey.short_name(own)));
-        let stem = stem.trim_matches('_');
-        let stem = if language.prefers_camel_case() { camel_case(stem) } else { stem.to_owned() };
-        let is_free = |name: &String| {
-            !names.contains(name)
-                && language.dialect().reserved().split_whitespace().all(|word| word != name)
-                && survey
-                    .types
-                    .iter()
-                    .flat_map(|own| own.name.rsplit(['.', '$']).take(parts))
-                    .all(|word| word != name)
-        };
-        let numbered =
-            (1 + usize::from(names.contains(&stem))..).map(|count| format!("{stem}{count}"));
-        names.extend(std::iter::once(stem.clone()).chain(numbered).find(is_free));
-    }
-    let Played { replies, references, .. } = stage.perform(Play {
-        first: 0,
-        calls,
-        look: &[],
-        names: Some(&names),
-        unmade: occasion == Occasion::Fatal,
-    })?;
-    let mut references = references.into_iter();
-    let line = |(at, (reply, name))| Line {
-        variable: is_used(at).then_some(name),
-        reply,
-        reference: references.next(),
-    };
-    Ok(replies.into_iter().zip(names).enumerate().map(line).collect())
-}
-
-/// The type of each result. The last call is not made, since it may not return.
-pub(crate) fn types(stage: &mut Stage, calls: &[Call]) -> Tried<Vec<Option<usize>>> {
-    let replies = stage.play(0, &calls[..calls.len() - 1], &[])?.replies;
-    let created = |call: &Call| {
-        Some(&stage.survey.operations[call.operation]).filter(|own| own.role == Role::Create)
-    };
-    let types = calls
-        .iter()
-        .zip(&replies)
-        .map(|(call, reply)| reply.r#type.or(created(call).map(|own| own.owner)));
-    Ok(types.chain([None]).collect())
-}
-
 impl Listing {
-    /// `last` is what the last call did. One that cost the process is not made again.
+    /// The listing of a failure or a stall. `last_reply` is what the last call did. If that cost
+    /// the process, the call is not made again.
     pub(crate) fn of(
-        stage: &mut Stage,
+        runner: &mut Runner,
         language: Language,
-        calls: &[Call],
+        calls: &[ExploredCall],
         judged: usize,
-        last: &Reply,
-    ) -> Tried<Listing> {
-        let types = types(stage, calls)?;
-        let mut lines = spell(
-            stage,
-            language,
-            calls,
-            &types,
-            if last.is_fatal() { Occasion::Fatal } else { Occasion::Failure },
-        )?;
-        if let Some(line) = lines.last_mut().filter(|_| last.is_fatal()) {
-            line.reply.outcome = last.outcome.clone();
+        last_reply: &Reply,
+    ) -> Fallible<Listing> {
+        let types = result_types(runner, calls)?;
+        let is_fatal = last_reply.is_fatal();
+        let occasion = if is_fatal { Occasion::FatalFailure } else { Occasion::Failure };
+
+        let mut lines = spell(runner, language, calls, &types, occasion)?;
+        if is_fatal && let Some(last) = lines.last_mut() {
+            last.reply.outcome = last_reply.outcome.clone();
         }
         Ok(Listing { lines, judged })
+    }
+}
+
+/// What a sequence is spelt for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Occasion {
+    RegressionTest,
+    Failure,
+    /// The last call would not come back, so it is only spelt.
+    FatalFailure,
+}
+
+/// The surveyed type of each call's result, by which its variable is named. The last call is not
+/// made, since it may not return, and no later call could use its result.
+pub(crate) fn result_types(
+    runner: &mut Runner,
+    calls: &[ExploredCall],
+) -> Fallible<Vec<Option<usize>>> {
+    let replies = runner.run(&calls[..calls.len() - 1])?.replies;
+
+    let mut types = Vec::new();
+    for (call, reply) in calls.iter().zip(&replies) {
+        let operation = &runner.survey.operations[call.operation];
+        let created = (operation.role == Role::Create).then_some(operation.owner);
+        types.push(reply.r#type.or(created));
+    }
+    types.push(None);
+    Ok(types)
+}
+
+/// Runs a sequence on new objects, and spells it. `types` has the type of each call's result.
+pub(crate) fn spell(
+    runner: &mut Runner,
+    language: Language,
+    calls: &[ExploredCall],
+    types: &[Option<usize>],
+    occasion: Occasion,
+) -> Fallible<Vec<Line>> {
+    let skips_last = occasion == Occasion::FatalFailure;
+    let run = runner.play(Batch { calls, is_described: true, skips_last, ..Batch::default() })?;
+
+    let survey = &runner.survey;
+    let variables = name_variables(survey, language, calls, types, occasion);
+    let speller = Speller {
+        literals: language.dialect().literals().expect("an explored language spells literals"),
+        scope: LiteralScope { variables: &variables, notes: &survey.notes },
+    };
+
+    let mut references = run.references.into_iter();
+    let mut lines = Vec::new();
+    for (handle, (call, reply)) in calls.iter().zip(run.replies).enumerate() {
+        lines.push(Line {
+            variable: is_used(calls, handle).then(|| variables[handle].clone()),
+            reply: speller.spell(call, reply),
+            reference: references.next().map(|reference| speller.spell(call, reference)),
+        });
+    }
+    Ok(lines)
+}
+
+fn is_used(calls: &[ExploredCall], handle: usize) -> bool {
+    calls[handle + 1..].iter().any(|call| call.uses(handle))
+}
+
+/// A variable for each call's result. An object that a later call uses is named after its type.
+fn name_variables(
+    survey: &Survey,
+    language: Language,
+    calls: &[ExploredCall],
+    types: &[Option<usize>],
+    occasion: Occasion,
+) -> Vec<String> {
+    // A variable must not hide a class. A test may also name a module, as it does for an exception.
+    let visible_parts = if occasion == Occasion::RegressionTest { usize::MAX } else { 1 };
+    let mut reserved: Vec<&str> = language.dialect().reserved().split_whitespace().collect();
+    for surveyed in &survey.types {
+        reserved.extend(surveyed.name.rsplit(['.', '$']).take(visible_parts));
+    }
+
+    let mut variables: Vec<String> = Vec::new();
+    for (handle, r#type) in types.iter().enumerate() {
+        let words = match r#type {
+            Some(r#type) if is_used(calls, handle) => survey.short_name(*r#type),
+            _ => "result",
+        };
+        let stem = variable_stem(words, language);
+
+        // After `stack` comes `stack2`, but a reserved `list` gives way to `list1`.
+        let mut number = if variables.contains(&stem) { 2 } else { 1 };
+        let mut name = stem.clone();
+        while variables.contains(&name) || reserved.contains(&name.as_str()) {
+            name = format!("{stem}{number}");
+            number += 1;
+        }
+        variables.push(name);
+    }
+    variables
+}
+
+fn variable_stem(words: &str, language: Language) -> String {
+    let snake = snake_case(words);
+    let snake = snake.trim_matches('_');
+    if language.prefers_camel_case() { camel_case(snake) } else { snake.to_owned() }
+}
+
+/// Turns the descriptions of one sequence's calls into source.
+struct Speller<'s> {
+    literals: &'static dyn Literals,
+    scope: LiteralScope<'s>,
+}
+
+impl Speller<'_> {
+    /// The reply with its source, its text and its comparison, as far as the driver has described
+    /// the call.
+    fn spell(&self, call: &ExploredCall, mut reply: Reply) -> Reply {
+        let Speller { literals, scope } = *self;
+        let Some(description) = reply.description.take() else { return reply };
+        let CallDescription { source, arguments, statement, actual, result, text } = *description;
+
+        let receiver = call.receiver.map(|handle| scope.variable(handle)).unwrap_or_default();
+        let arguments: Vec<String> =
+            arguments.iter().map(|argument| literals.argument(argument, scope)).collect();
+        let fill = |source: &str| match Template::parse(source, arguments.len()) {
+            Ok(template) => template.fill_verbatim(&receiver, &arguments),
+            // Only a user's invariant can have a placeholder that stands for nothing.
+            Err(_) => source.replace("$self", &receiver),
+        };
+
+        reply.source = fill(&source);
+        reply.statement = statement;
+        reply.text = match &result {
+            Some(result) => literals.shown(result, text.as_deref(), scope),
+            None => text.unwrap_or_default(),
+        };
+        if let (Some(actual), Some(result)) = (actual, result)
+            && let Some(expected) = literals.expected(&result, scope)
+        {
+            reply.comparison = Some(Comparison { actual: fill(&actual), expected });
+        }
+
+        // A test knows an exception that it cannot import by its name, as a string.
+        if let Outcome::Raised(raised) = &mut reply.outcome
+            && raised.source.is_none()
+        {
+            let name = ShapedContent::String(WireText::WellFormed(raised.r#type.clone()));
+            raised.source = Some(literals.argument(&name.into(), scope));
+        }
+        reply
     }
 }

@@ -1,204 +1,265 @@
-//! The contracts of one object, which are checked when it comes to a new state.
+//! Checks the contracts of one object, when it comes to a new state.
+//!
+//! A *probe* is a few calls that are made after the live sequence, and do not join it. All the
+//! probes of one object go to the driver in one batch. An *observer* is an operation that tells of
+//! an object without changing it.
 
 use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
 
 use crate::arguments::weighted;
-use crate::contract::{Rule, count};
-use crate::explorer::{Explorer, Object};
-use crate::stage::{Played, Tried};
-use crate::survey::CLASS;
-use crate::{Call, Contract, Protocol};
+use crate::call::followed_by;
+use crate::contract::ContractRule;
+use crate::explorer::{Explorer, LiveObject};
+use crate::{Batch, BatchResult, CLASS, Contract, ExploredCall, Fallible, Protocol, Reply};
 
-/// States after which only some are checked, unless they come of a new behaviour.
-const THOROUGH: usize = 150;
-/// Observers that are called on one state.
-const OBSERVERS: usize = 6;
+/// So many states are all checked. After that only some are, unless they come of a new behaviour,
+/// since the probes of one state take many calls from the search.
+const STATES_CHECKED_IN_FULL: usize = 150;
+/// The most observers that compare one state with the reference's. A class may have dozens.
+const MOST_OBSERVERS: usize = 6;
 
-/// Calls to make after the live ones, with the rule that they are for. Their own slots follow the live ones.
-type Probe = (Option<Rule>, Vec<Call>);
+struct Probe {
+    /// The rule that the calls are for. Each call is also judged as any call is.
+    rule: Option<ContractRule>,
+    /// Their results have the handles that follow those of the live sequence.
+    calls: Vec<ExploredCall>,
+}
 
-impl Explorer<'_, '_> {
-    /// Makes the calls of some probes in one exchange, and looks into each that breaks its rule. Returns `None` if
-    /// there are not enough calls left.
-    fn run_probes(
-        &mut self,
-        before: &[Call],
-        probes: &[Probe],
-        look: &[usize],
-    ) -> Tried<Option<Played>> {
-        let (start, mut calls) = (before.len(), Vec::new());
-        for (_, own) in probes {
-            let shift = calls.len();
-            calls.extend(own.iter().map(|call| {
-                call.renumbered(|slot| if slot < start { slot } else { slot + shift })
-            }));
-        }
-        if calls.is_empty() || !self.affords(calls.len()) {
-            return Ok(None);
-        }
-        let (played, mut first) = (self.stage.play(start, &calls, look)?, 0);
-        for (rule, own) in probes {
-            let replies = &played.replies[first..first + own.len()];
-            for (at, (call, reply)) in own.iter().zip(replies).enumerate() {
-                self.usage[call.operation].stalls += usize::from(reply.is_fatal());
-                let extended;
-                let before = if at == 0 {
-                    before
-                } else {
-                    extended = [before, &own[..at]].concat();
-                    &extended
-                };
-                self.is_stale |= !self.judge(before, call, &played, first + at)?;
-            }
-            match (rule, replies) {
-                (Some(rule), [.., last]) if rule.is_broken_by(&Vec::from_iter(replies)) => {
-                    self.suspect(*rule, before, own, last)?
-                }
-                (Some(Rule::Length(_)), [.., items]) => {
-                    self.findings.agreed.extend(items.view().and_then(count))
-                }
-                _ => {}
-            }
-            first += own.len();
-        }
-        Ok(Some(played))
+impl Probe {
+    fn of_rule(rule: ContractRule, calls: Vec<ExploredCall>) -> Probe {
+        Probe { rule: Some(rule), calls }
     }
 
-    fn some_observers(&mut self, owner: usize, most: usize) -> Vec<usize> {
+    /// One call with no argument, on the object with a handle.
+    fn single(operation: usize, handle: usize) -> Probe {
+        Probe { rule: None, calls: vec![ExploredCall::on(operation, handle, &[])] }
+    }
+
+    fn singles(operations: &[usize], handle: usize) -> Vec<Probe> {
+        operations.iter().map(|&operation| Probe::single(operation, handle)).collect()
+    }
+}
+
+impl Explorer<'_, '_> {
+    /// Checks an object whose state is new, or cannot be seen. Returns whether the state is new.
+    pub fn probe(&mut self, object: &LiveObject, is_new_behaviour: bool) -> Fallible<bool> {
+        // A state that the driver cannot see is known by what all the observers give.
+        let is_hidden = object.digest.is_none();
+        let observers = if is_hidden {
+            self.observers(object.r#type)
+        } else {
+            self.observers_for_reference(object.r#type)
+        };
+
+        let mut probes = Probe::singles(&observers, object.handle);
+        if object.r#type == CLASS {
+            let is_early = self.states.len() < STATES_CHECKED_IN_FULL;
+            if is_new_behaviour || is_early || self.picker.one_in(4) {
+                probes.extend(self.contract_probes(object.handle));
+            }
+            // The invariants come last, since a reference has none and stops there.
+            let invariants = self.operations_with(Protocol::Invariant);
+            probes.extend(Probe::singles(&invariants, object.handle));
+        }
+
+        let run = if !probes.is_empty() && self.refresh()? {
+            self.run_probes(&self.live.calls.clone(), &probes, &[object.handle])?
+        } else {
+            None
+        };
+        let Some(run) = run else {
+            // With nothing to tell hidden states apart, some of them are taken for new.
+            return Ok(!is_hidden || self.picker.one_in(4));
+        };
+
+        // Observing may have changed the object, as it does a cache, and so may changing a copy.
+        self.is_stale |= run.digest(0) != object.digest.as_ref();
+
+        if !is_hidden {
+            return Ok(true);
+        }
+        let observed = run.replies[..observers.len()].iter();
+        let views: Vec<Option<String>> =
+            observed.map(|reply| reply.view().map(ToString::to_string)).collect();
+        Ok(self.states.insert(FxBuildHasher.hash_one((object.r#type, views))))
+    }
+
+    /// Compares what a refused call has left behind with the reference, and checks the invariants.
+    pub fn observe_after_refusal(&mut self, call: &ExploredCall) -> Fallible<()> {
+        let Some(receiver) = call.receiver else { return Ok(()) };
+        let owner = self.operation(call.operation).owner;
+
+        let mut operations = self.observers_for_reference(owner);
+        if owner == CLASS {
+            operations.extend(self.operations_with(Protocol::Invariant));
+        }
+        let before = followed_by(&self.live.calls, call);
+        self.run_probes(&before, &Probe::singles(&operations, receiver), &[])?;
+        Ok(())
+    }
+
+    /// Some observers by which to compare an object with the reference's, if there is a reference.
+    fn observers_for_reference(&mut self, owner: usize) -> Vec<usize> {
+        if !self.runner.has_reference() {
+            return Vec::new();
+        }
+
         let mut observers = self.observers(owner);
-        while observers.len() > most {
-            let mut pair = [(); 2].map(|()| self.picker.below(observers.len()));
+        while observers.len() > MOST_OBSERVERS {
+            let first = self.picker.below(observers.len());
+            let second = self.picker.below(observers.len());
             // What iterates or counts shows the most, so it is the last to go.
-            pair.sort_by_key(|&at| self.stage.survey.operations[observers[at]].protocol.is_some());
-            observers.remove(pair[0]);
+            let shows_much = |index: usize| self.operation(observers[index]).protocol.is_some();
+            let dropped = if shows_much(first) && !shows_much(second) { second } else { first };
+            observers.remove(dropped);
         }
         observers
     }
 
-    /// What a refused call has left behind is compared with the reference too, and held to the invariants.
-    pub fn observe_after_refusal(&mut self, call: &Call) -> Tried<()> {
-        let Some(receiver) = call.receiver else { return Ok(()) };
-        let owner = self.stage.survey.operations[call.operation].owner;
-        let mut observers = if self.stage.has_reference() {
-            self.some_observers(owner, OBSERVERS)
-        } else {
-            Vec::new()
-        };
-        observers.extend(self.playing(Protocol::Invariant).into_iter().filter(|_| owner == CLASS));
-        let probes: Vec<Probe> =
-            observers.into_iter().map(|own| (None, vec![Call::on(own, receiver, &[])])).collect();
-        self.run_probes(&[&self.live.calls[..], std::slice::from_ref(call)].concat(), &probes, &[])
-            .map(drop)
+    /// The probes for each contract that is about one object of the class.
+    fn contract_probes(&mut self, handle: usize) -> Vec<Probe> {
+        let mut probes = Probe::singles(&self.operations_with(Protocol::Hash), handle);
+        probes.extend(Probe::singles(&self.operations_with(Protocol::Show), handle));
+
+        for equals in self.operations_with(Protocol::Equals) {
+            let with_itself = ExploredCall::on(equals, handle, &[handle]);
+            probes.push(Probe::of_rule(ContractRule::Call(Contract::Reflexive), vec![with_itself]));
+        }
+        probes.extend(self.length_probe(handle));
+        probes.extend(self.copy_probes(handle));
+
+        probes
+            .retain(|probe| probe.rule.is_none_or(|rule| self.violations.checks(rule.contract())));
+        probes
     }
 
-    /// A call that is likely to change the object in a slot.
-    fn change_of(&mut self, slot: usize) -> Option<Call> {
-        let operations = self.stage.survey.operations.iter().zip(&self.usage).enumerate();
-        let weight = |(at, (own, usage)): (usize, (&crate::Operation, &crate::Usage))| {
-            let is_possible = own.owner == CLASS
-                && own.has_receiver()
-                && own.protocol.is_none()
-                && self.may_call(at);
-            usize::from(is_possible) * (1 + 64 * usage.changes / (usage.calls + 1))
-        };
-        let weights: Vec<usize> = operations.map(weight).collect();
-        let operation = weighted(&mut self.picker, &weights)?;
-        self.chooser.call(
-            &self.stage.survey,
-            (operation, Some(slot)),
-            &mut self.picker,
-            &mut |_, _| None,
-        )
+    fn length_probe(&self, handle: usize) -> Option<Probe> {
+        let mut operations = self.operations_with(Protocol::Length);
+        operations.extend(self.operations_with(Protocol::Size));
+        let lengths = operations.len();
+        if lengths == 0 {
+            return None;
+        }
+
+        operations.push(*self.operations_with(Protocol::Items).first()?);
+        let calls =
+            operations.into_iter().map(|operation| ExploredCall::on(operation, handle, &[]));
+        Some(Probe::of_rule(ContractRule::Length(lengths), calls.collect()))
     }
 
-    fn copy_probes(&mut self, slot: usize) -> Vec<Probe> {
-        let (copies, copy) = (self.playing(Protocol::Copy), self.live.calls.len());
-        let Some(made) = self.picker.one_of(&copies).map(|&own| Call::on(own, slot, &[])) else {
-            return Vec::new();
-        };
+    /// The probes of one way to copy the object. Each starts by making a copy of its own.
+    fn copy_probes(&mut self, original: usize) -> Vec<Probe> {
         let mut probes = Vec::new();
-        let equals = self.playing(Protocol::Equals).first().copied();
-        probes.extend(
-            equals.map(|own| {
-                (Some(Rule::CopyEqual), vec![made.clone(), Call::on(own, copy, &[slot])])
-            }),
-        );
+        let copiers = self.operations_with(Protocol::Copy);
+        let Some(&copier) = self.picker.one_of(&copiers) else { return probes };
+        let make_copy = || ExploredCall::on(copier, original, &[]);
+        let copy = self.live.calls.len();
+
+        let equals = self.operations_with(Protocol::Equals).first().copied();
+        if let Some(equals) = equals {
+            let calls = vec![make_copy(), ExploredCall::on(equals, copy, &[original])];
+            probes.push(Probe::of_rule(ContractRule::CopyEqual, calls));
+        }
+
         let observers = self.observers(CLASS);
         let Some(&observer) = self.picker.one_of(&observers) else { return probes };
-        let (seen, protocol) =
-            (Call::on(observer, slot, &[]), self.stage.survey.operations[observer].protocol);
+        let observe = |handle| ExploredCall::on(observer, handle, &[]);
+
         // Any other observer may rightly tell a copy from its original, as an id does.
-        if equals.is_none() && matches!(protocol, Some(Protocol::Items | Protocol::Length)) {
-            probes.push((
-                Some(Rule::CopyAlike),
-                vec![made.clone(), seen.clone(), seen.clone(), Call::on(observer, copy, &[])],
-            ));
+        let shows_content =
+            matches!(self.operation(observer).protocol, Some(Protocol::Items | Protocol::Length));
+        if equals.is_none() && shows_content {
+            let calls = vec![make_copy(), observe(original), observe(original), observe(copy)];
+            probes.push(Probe::of_rule(ContractRule::CopyAlike, calls));
         }
+
         // A copy rightly shares the objects that its original was given.
-        let is_alone = self.live.calls.iter().all(|call| call.passed().next().is_none());
-        let change = self.change_of(copy).filter(|_| is_alone);
-        probes.extend(change.map(|change| {
-            (Some(Rule::CopyIndependent), vec![made, seen.clone(), seen.clone(), change, seen])
-        }));
-        probes
-    }
-
-    fn contract_probes(&mut self, slot: usize) -> Vec<Probe> {
-        let each =
-            |protocol| self.playing(protocol).into_iter().map(|own| Call::on(own, slot, &[]));
-        let mut probes: Vec<Probe> = each(Protocol::Hash)
-            .chain(each(Protocol::Show))
-            .map(|call| (None, vec![call]))
-            .collect();
-        let reflexive =
-            |own| (Some(Rule::Call(Contract::Reflexive)), vec![Call::on(own, slot, &[slot])]);
-        probes.extend(self.playing(Protocol::Equals).into_iter().map(reflexive));
-        let lengths: Vec<Call> = each(Protocol::Length).chain(each(Protocol::Size)).collect();
-        let items = each(Protocol::Items).next().filter(|_| !lengths.is_empty());
-        probes.extend(
-            items.map(|items| (Some(Rule::Length(lengths.len())), [lengths, vec![items]].concat())),
-        );
-        probes.extend(self.copy_probes(slot));
-        probes.retain(|(rule, _)| rule.is_none_or(|rule| self.findings.checks(rule.contract())));
-        probes
-    }
-
-    /// Checks an object whose state is new, or cannot be seen. Returns whether it is new.
-    pub fn probe(&mut self, object: &Object, is_new_behaviour: bool) -> Tried<bool> {
-        let (slot, is_hidden) = (object.slot, object.digest.is_none());
-        let observers = match is_hidden {
-            true => self.observers(object.r#type),
-            false if self.stage.has_reference() => self.some_observers(object.r#type, OBSERVERS),
-            false => Vec::new(),
-        };
-        let mut probes: Vec<Probe> =
-            observers.iter().map(|&own| (None, vec![Call::on(own, slot, &[])])).collect();
-        if object.r#type == CLASS {
-            if is_new_behaviour || self.states.len() < THOROUGH || self.picker.one_in(4) {
-                probes.extend(self.contract_probes(slot));
-            }
-            // They come last, since a reference has none and stops there.
-            probes.extend(
-                self.playing(Protocol::Invariant)
-                    .into_iter()
-                    .map(|own| (None, vec![Call::on(own, slot, &[])])),
-            );
+        let may_share = self.live.calls.iter().any(ExploredCall::passes_object);
+        if let Some(change) = self.changing_call(copy)
+            && !may_share
+        {
+            let calls =
+                vec![make_copy(), observe(original), observe(original), change, observe(original)];
+            probes.push(Probe::of_rule(ContractRule::CopyIndependent, calls));
         }
-        let played = if probes.is_empty() || !self.refresh()? {
-            None
-        } else {
-            self.run_probes(&self.live.calls.clone(), &probes, &[slot])?
+        probes
+    }
+
+    /// A call that is likely to change an object of the class, and that needs no other object.
+    fn changing_call(&mut self, handle: usize) -> Option<ExploredCall> {
+        let weight = |position: usize| {
+            let operation = self.operation(position);
+            let is_method = operation.owner == CLASS && operation.has_receiver();
+            if !is_method || operation.protocol.is_some() || !self.may_call(position) {
+                return 0;
+            }
+            let usage = &self.usage[position];
+            1 + 64 * usage.changes / (usage.calls + 1)
         };
-        let Some(played) = played else { return Ok(!is_hidden || self.picker.one_in(4)) };
-        // Looking may have changed it, as it does a cache, and so may a change of a copy.
-        self.is_stale |= played.looks.first().and_then(|look| look.as_ref()?.digest.as_ref())
-            != object.digest.as_ref();
-        let views = played.replies[..observers.len()]
-            .iter()
-            .map(|reply| reply.view().map(ToString::to_string));
-        Ok(!is_hidden
-            || self.states.insert(FxBuildHasher.hash_one((object.r#type, Vec::from_iter(views)))))
+        let weights: Vec<usize> = (0..self.usage.len()).map(weight).collect();
+        let operation = weighted(&mut self.picker, &weights)?;
+
+        let survey = &self.runner.survey;
+        self.chooser.call(survey, operation, Some(handle), &mut self.picker, &mut |_, _| None)
+    }
+
+    /// Makes the calls of some probes after the sequence `before`, and judges them. Returns `None`
+    /// if there are no probes, or not enough calls left.
+    fn run_probes(
+        &mut self,
+        before: &[ExploredCall],
+        probes: &[Probe],
+        look: &[usize],
+    ) -> Fallible<Option<BatchResult>> {
+        let first = before.len();
+        let mut calls = Vec::new();
+        for probe in probes {
+            // A probe's own results come after those of the earlier probes.
+            let shift = calls.len();
+            let shifted = |handle| if handle < first { handle } else { handle + shift };
+            calls.extend(probe.calls.iter().map(|call| call.renumbered(shifted)));
+        }
+        if calls.is_empty() || !self.affords(calls.len()) {
+            return Ok(None);
+        }
+
+        let run = self.runner.play(Batch { first, calls: &calls, look, ..Batch::default() })?;
+        let mut start = 0;
+        for probe in probes {
+            self.judge_probe(before, probe, &run, start)?;
+            start += probe.calls.len();
+        }
+        Ok(Some(run))
+    }
+
+    /// Judges each call of a probe, and then its rule. Its replies begin at `start` in `run`.
+    fn judge_probe(
+        &mut self,
+        before: &[ExploredCall],
+        probe: &Probe,
+        run: &BatchResult,
+        start: usize,
+    ) -> Fallible<()> {
+        let replies: Vec<&Reply> = run.replies[start..start + probe.calls.len()].iter().collect();
+        for (index, call) in probe.calls.iter().enumerate() {
+            self.usage[call.operation].note_stall(replies[index]);
+            // Most probes have one call, and need no copy of the sequence.
+            let can_go_on = if index == 0 {
+                self.judge(before, call, run, start)?
+            } else {
+                self.judge(&[before, &probe.calls[..index]].concat(), call, run, start + index)?
+            };
+            self.is_stale |= !can_go_on;
+        }
+
+        let (Some(rule), Some(last_reply)) = (probe.rule, replies.last()) else { return Ok(()) };
+        if rule.is_broken_by(&replies) {
+            self.suspect(rule, before, &probe.calls, last_reply)?;
+        } else if let (ContractRule::Length(_), Some(count)) = (rule, last_reply.item_count()) {
+            self.violations.note_right_length(count);
+        }
+        Ok(())
     }
 }

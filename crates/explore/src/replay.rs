@@ -1,115 +1,155 @@
-//! Runs the stored sequences of an earlier exploration in place of a search, and judges each by its contract.
+//! Runs the stored sequences of an earlier exploration in place of a search, and judges each by its
+//! contract. The class may have changed since, so a sequence may no longer be possible.
 
 use pertinent_syntax::Diagnostic;
 
+use crate::case::ContractCase;
 use crate::collaborators::calls_collaborator;
-use crate::contract::{Case, Rule};
+use crate::contract::ContractRule;
 use crate::shrink::repeated_breach;
-use crate::stage::{Stage, Tried};
-use crate::stored::{Misfit, Stored};
-use crate::{Contract, Exploration, Finding, Options, Outcome, Progress, Reply, Stall};
+use crate::stored::{StoredCase, Unrestorable};
+use crate::{
+    Contract, Exploration, ExploredCall, Fallible, Finding, Outcome, Reply, Runner, SearchOptions,
+    Stall, StoredSequences,
+};
 
+/// What a replay has to say beside its findings.
 #[derive(Default)]
 pub struct Replayed {
-    /// The sequences that were run, and those that were not.
+    /// How many sequences were run.
     pub sequences: usize,
+    /// How many were not, for whatever reason.
     pub left_out: usize,
-    /// For sequences that should have been run and could not be, the ends of sentences that say why.
+    /// For sequences that should have been run and could not be, ends of sentences that say why.
     pub obstacles: Vec<String>,
 }
 
 /// What came of one sequence.
-enum Ending {
-    Kept,
-    Broken(Finding),
+enum ReplayOutcome {
+    /// It no longer breaks its contract.
+    Passed,
+    Broken(Box<Finding>),
     Stalled(Stall),
     /// Its contract does not apply, or the user has turned off that or one of its calls.
     LeftOut,
-    Obstacle(String),
+    /// It could not be run, for this reason.
+    Prevented(String),
 }
 
-/// It goes on while `may_go_on` holds. The exploration has no states, and no usage of operations.
+/// Runs sequences while `may_go_on` holds. The exploration has no states, and no usage of
+/// operations.
 pub fn replay(
-    stage: &mut Stage,
-    options: &Options,
-    stored: &Stored,
+    runner: &mut Runner,
+    options: &SearchOptions,
+    stored: &StoredSequences,
     may_go_on: &dyn Fn() -> bool,
 ) -> Result<(Exploration, Replayed), Diagnostic> {
-    let (mut exploration, mut replayed, mut calls) =
-        (Exploration::default(), Replayed::default(), 0);
+    let mut replayer = Replayer { runner, options, calls: 0 };
+    let mut exploration = Exploration::default();
+    let mut replayed = Replayed::default();
+
     for sequence in &stored.sequences {
-        let ending = match sequence.case(&stage.survey) {
-            _ if !may_go_on() => Ending::LeftOut,
-            Err(Misfit::ContractGone) => Ending::LeftOut,
-            Err(Misfit::Obstacle(obstacle)) => Ending::Obstacle(obstacle),
-            Ok(case) => run(stage, options, &case, &mut calls)?,
-        };
-        if matches!(ending, Ending::LeftOut | Ending::Obstacle(_)) {
+        let outcome = if may_go_on() { replayer.replay(sequence)? } else { ReplayOutcome::LeftOut };
+        if matches!(outcome, ReplayOutcome::LeftOut | ReplayOutcome::Prevented(_)) {
             replayed.left_out += 1;
         } else {
             replayed.sequences += 1;
             exploration.contracts.push(sequence.rule.contract());
         }
-        match ending {
-            Ending::Broken(finding) => exploration.findings.push(finding),
-            Ending::Stalled(stall) => exploration.stalls.push(stall),
-            Ending::Obstacle(obstacle) if !replayed.obstacles.contains(&obstacle) => {
-                replayed.obstacles.push(obstacle)
+
+        match outcome {
+            ReplayOutcome::Broken(finding) => exploration.findings.push(*finding),
+            ReplayOutcome::Stalled(stall) => exploration.stalls.push(stall),
+            ReplayOutcome::Prevented(reason) if !replayed.obstacles.contains(&reason) => {
+                replayed.obstacles.push(reason);
             }
             _ => {}
         }
     }
+
     exploration.contracts.sort();
     exploration.contracts.dedup();
-    exploration.progress = Progress { calls, states: 0, findings: exploration.findings.len() };
-    exploration.denials = stage.denials.clone();
-    exploration.denied_in_loading = stage.denied_in_loading();
+    exploration.progress.calls = replayer.calls;
+    exploration.progress.findings = exploration.findings.len();
+    exploration.denials = runner.denials.clone();
+    exploration.denied_in_loading = runner.denied_in_loading();
     Ok((exploration, replayed))
 }
 
-/// It adds the calls of the sequence to `calls`, but not those that confirm and spell a failure.
-fn run(stage: &mut Stage, options: &Options, case: &Case, calls: &mut usize) -> Tried<Ending> {
-    let contract = case.rule.contract();
-    if options.without.contains(&contract)
-        || case.calls.iter().any(|call| options.excluded.contains(&call.operation))
-    {
-        return Ok(Ending::LeftOut);
-    }
-    if let Some(obstacle) = obstacle(stage, case) {
-        return Ok(Ending::Obstacle(obstacle));
-    }
-    let replies = stage.play(0, &case.calls, &[])?.replies;
-    *calls += case.calls.len();
-    let fatal = replies.iter().position(Reply::is_fatal);
-    if let Some(position) = fatal {
-        let (made, reply) = (case.calls[..=position].to_vec(), &replies[position]);
-        if !matches!(reply.outcome, Outcome::Ended(_, true))
-            || options.without.contains(&Contract::Crash)
-        {
-            return Ok(Ending::Stalled(Stall::of(stage, options.language, made, reply)?));
-        }
-        let crash = Case { rule: Rule::Call(Contract::Crash), calls: made };
-        return Ok(Ending::Broken(Finding::of(stage, options.language, &crash, reply)?));
-    }
-    let was_denied = replies.iter().any(|reply| matches!(reply.outcome, Outcome::Denied(_)));
-    if was_denied || stage.is_lost {
-        return Ok(Ending::Obstacle(
-            "a call was denied something, or the process ended after it".to_owned(),
-        ));
-    }
-    match repeated_breach(stage, case)?.and_then(|mut played| played.replies.pop()) {
-        Some(last) => Ok(Ending::Broken(Finding::of(stage, options.language, case, &last)?)),
-        None => Ok(Ending::Kept),
-    }
+struct Replayer<'r, 'p> {
+    runner: &'r mut Runner<'p>,
+    options: &'r SearchOptions,
+    /// The calls of the sequences so far, without those that confirm and spell a failure.
+    calls: usize,
 }
 
-fn obstacle(stage: &Stage, case: &Case) -> Option<String> {
-    if case.rule.contract() == Contract::Against && !stage.has_reference() {
-        return Some("there is no `--against` to compare with".to_owned());
+impl Replayer<'_, '_> {
+    fn replay(&mut self, stored: &StoredCase) -> Fallible<ReplayOutcome> {
+        let case = match stored.restore(&self.runner.survey) {
+            Ok(case) => case,
+            Err(Unrestorable::ContractGone) => return Ok(ReplayOutcome::LeftOut),
+            Err(Unrestorable::Because(reason)) => return Ok(ReplayOutcome::Prevented(reason)),
+        };
+
+        let is_excluded = |call: &ExploredCall| self.options.excluded.contains(&call.operation);
+        if self.options.without.contains(&case.contract()) || case.calls.iter().any(is_excluded) {
+            return Ok(ReplayOutcome::LeftOut);
+        }
+        match self.obstacle(&case) {
+            Some(reason) => Ok(ReplayOutcome::Prevented(reason)),
+            None => self.run(&case),
+        }
     }
-    if calls_collaborator(&stage.survey, &case.calls) {
-        return Some("it would call a collaborator".to_owned());
+
+    /// Why a case cannot be run with today's flags, if it cannot.
+    fn obstacle(&self, case: &ContractCase) -> Option<String> {
+        let runner = &self.runner;
+        if case.contract() == Contract::Against && !runner.has_reference() {
+            return Some("there is no `--against` to compare with".to_owned());
+        }
+        if calls_collaborator(&runner.survey, &case.calls) {
+            return Some("it would call a collaborator".to_owned());
+        }
+        let unshared = case.calls.iter().find(|call| !runner.is_shared(call.operation))?;
+        Some(format!("the reference lacks {}", runner.survey.qualified(unshared.operation)))
     }
-    let unshared = case.calls.iter().find(|call| !stage.is_shared(call.operation))?;
-    Some(format!("the reference lacks {}", stage.survey.qualified(unshared.operation)))
+
+    fn run(&mut self, case: &ContractCase) -> Fallible<ReplayOutcome> {
+        let replies = self.runner.run(&case.calls)?.replies;
+        self.calls += case.calls.len();
+
+        if let Some(position) = replies.iter().position(Reply::is_fatal) {
+            return self.crash_or_stall(case.calls[..=position].to_vec(), &replies[position]);
+        }
+        let was_denied = replies.iter().any(|reply| matches!(reply.outcome, Outcome::Denied(_)));
+        if was_denied || self.runner.is_lost {
+            let reason = "a call was denied something, or the process ended after it";
+            return Ok(ReplayOutcome::Prevented(reason.to_owned()));
+        }
+
+        let breaking_run = repeated_breach(self.runner, case)?;
+        match breaking_run.as_ref().and_then(|run| run.replies.last()) {
+            Some(last_reply) => self.broken(case, last_reply),
+            None => Ok(ReplayOutcome::Passed),
+        }
+    }
+
+    /// The outcome of calls whose last one has cost the process, whatever their contract was.
+    fn crash_or_stall(
+        &mut self,
+        calls: Vec<ExploredCall>,
+        last_reply: &Reply,
+    ) -> Fallible<ReplayOutcome> {
+        if last_reply.is_crash() && !self.options.without.contains(&Contract::Crash) {
+            let crash = ContractCase { rule: ContractRule::Call(Contract::Crash), calls };
+            return self.broken(&crash, last_reply);
+        }
+        let stall = Stall::of(self.runner, self.options.language, calls, last_reply)?;
+        Ok(ReplayOutcome::Stalled(stall))
+    }
+
+    fn broken(&mut self, case: &ContractCase, last_reply: &Reply) -> Fallible<ReplayOutcome> {
+        let finding = Finding::of(self.runner, self.options.language, case, last_reply)?;
+        Ok(ReplayOutcome::Broken(Box::new(finding)))
+    }
 }

@@ -1,50 +1,29 @@
-//! What a driver says of a call, and of an object. `docs/protocol.md` describes each key.
+//! What came of one call: the driver's answer, with what the process and its containment add.
+//!
+//! A returned value is known by its *view*, which is JSON that is equal for equal results of any
+//! two classes. `docs/protocol.md` lists the forms of a view.
 
 use pertinent_binding::Denial;
-use pertinent_binding::protocol::Place;
-use serde::Deserialize;
+use pertinent_binding::protocol::{self, CallDescription, ExceptionKind, PlayAnswer, Raised};
 use serde_json::Value as Json;
 
-/// What an exception says went wrong.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Fault {
-    Null,
-    Type,
-    Unsupported,
-    Resource,
-    Slip,
-    #[default]
-    #[serde(other)]
-    Other,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
-#[serde(default)]
-pub struct Raised {
-    pub r#type: String,
-    pub bases: Vec<String>,
-    pub message: String,
-    pub place: Option<Place>,
-    pub kind: Fault,
-    pub source: Option<String>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq)]
+/// How a call has ended.
+#[derive(Clone, Debug, Default)]
 pub enum Outcome {
+    /// It has returned a value with this view.
     Returned(Json),
     Raised(Box<Raised>),
-    /// The call could not be made.
+    /// It could not be made.
     #[default]
     Absent,
-    /// How the process ended, and whether with a status other than 0.
+    /// It has ended the process: in what way, and whether with a status other than 0.
     Ended(String, bool),
     TimedOut,
     /// Containment kept it from something, so whatever it did after that counts as a refusal.
     Denied(Denial),
 }
 
-/// What a call has had to do with the world outside its process, where that is noted.
+/// What a call has had to do with the world outside its process.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Contact {
     #[default]
@@ -55,85 +34,132 @@ pub enum Contact {
     Touched,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default)]
 pub struct Reply {
-    #[serde(skip)]
-    pub contact: Contact,
-    /// After it, a thread of the program had work in hand. That is noted only where contacts are.
-    #[serde(skip)]
-    pub is_busy: bool,
-    #[serde(skip)]
     pub outcome: Outcome,
-    pub r#type: Option<usize>,
-    pub same: Option<usize>,
-    pub reached: usize,
+    /// This is noted only while regression tests are rehearsed.
+    pub contact: Contact,
+    /// After the call, a thread had work in hand. This too is noted only in rehearsals.
+    pub is_busy: bool,
+    /// If the result is an object of a surveyed type, the position of that type.
+    pub(crate) r#type: Option<usize>,
+    /// If an earlier call has given this very object, the first handle that it has.
+    pub(crate) same: Option<usize>,
+    /// How many of the program's branches the call was the first to take.
+    pub(crate) reached: usize,
+    /// The data that the fields below are spelt from. They are empty outside a listing.
+    pub(crate) description: Option<Box<CallDescription>>,
+
+    /// The call as source.
     pub source: String,
+    /// The call has no value that a test could keep.
     pub statement: bool,
-    pub actual: Option<String>,
-    pub expected: Option<String>,
+    /// The result for people to read.
     pub text: String,
-    view: Json,
-    raised: Option<Box<Raised>>,
-    absent: bool,
+    /// What a test can assert of the result.
+    pub(crate) comparison: Option<Comparison>,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
-pub struct Look {
-    pub digest: Option<String>,
-    pub nan: bool,
-    pub large: bool,
+/// Two expressions that a test runner finds equal.
+#[derive(Clone, Debug)]
+pub(crate) struct Comparison {
+    /// The call, with whatever reads its result.
+    pub actual: String,
+    /// A literal.
+    pub expected: String,
+}
+
+impl From<PlayAnswer> for Reply {
+    fn from(PlayAnswer { outcome, r#type, same, reached, description }: PlayAnswer) -> Reply {
+        let outcome = match outcome {
+            protocol::Outcome::Value(view) => Outcome::Returned(view),
+            protocol::Outcome::Raised(raised) => Outcome::Raised(Box::new(raised)),
+            // The other answers than an error need a definition, which an explored call lacks.
+            _ => Outcome::Absent,
+        };
+        Reply { r#type, same, reached, description, ..Reply::of(outcome) }
+    }
 }
 
 impl Reply {
-    pub fn parse(line: &[u8]) -> serde_json::Result<Reply> {
-        let mut reply: Reply = serde_json::from_slice(line)?;
-        reply.outcome = match reply.raised.take() {
-            Some(raised) => Outcome::Raised(raised),
-            None if reply.absent => Outcome::Absent,
-            None => Outcome::Returned(reply.view.take()),
-        };
-        Ok(reply)
-    }
-
     pub fn of(outcome: Outcome) -> Reply {
         Reply { outcome, ..Reply::default() }
     }
 
+    /// Makes the call count as denied. What it was stays known, and what it gave is forgotten.
     pub fn deny(&mut self, denial: Denial) {
-        let (source, statement) = (std::mem::take(&mut self.source), self.statement);
-        *self = Reply {
-            source,
-            statement,
-            contact: self.contact,
-            ..Reply::of(Outcome::Denied(denial))
-        };
+        let mut description = self.description.take();
+        if let Some(description) = &mut description {
+            description.actual = None;
+            description.result = None;
+            description.text = None;
+        }
+        *self = Reply { description, contact: self.contact, ..Reply::of(Outcome::Denied(denial)) };
     }
 
+    /// The view of the result, if the call has returned.
     pub fn view(&self) -> Option<&Json> {
-        if let Outcome::Returned(view) = &self.outcome { Some(view) } else { None }
+        match &self.outcome {
+            Outcome::Returned(view) => Some(view),
+            _ => None,
+        }
     }
 
     pub fn raised(&self) -> Option<&Raised> {
-        if let Outcome::Raised(raised) = &self.outcome { Some(raised) } else { None }
+        match &self.outcome {
+            Outcome::Raised(raised) => Some(raised),
+            _ => None,
+        }
     }
 
+    pub(crate) fn has_returned(&self) -> bool {
+        self.view().is_some()
+    }
+
+    pub(crate) fn exception_kind(&self) -> Option<ExceptionKind> {
+        self.raised().map(|raised| raised.kind)
+    }
+
+    /// The result, if it is a boolean.
     pub(crate) fn truth(&self) -> Option<bool> {
         self.view()?.as_bool()
     }
 
-    /// Is the process gone after it?
+    /// The sign of the result, if it is an integer.
+    pub(crate) fn sign(&self) -> Option<i64> {
+        self.view()?.as_i64().map(i64::signum)
+    }
+
+    /// The number of items in the result, if it is a collection that was read to its end.
+    pub(crate) fn item_count(&self) -> Option<usize> {
+        let view = self.view()?;
+        [view, &view["set"], &view["map"]].into_iter().find_map(Json::as_array).map(Vec::len)
+    }
+
+    /// Is the process gone after the call?
     pub(crate) fn is_fatal(&self) -> bool {
         matches!(self.outcome, Outcome::Ended(..) | Outcome::TimedOut)
     }
 
+    /// Has the call ended the process with a status other than 0?
+    pub(crate) fn is_crash(&self) -> bool {
+        matches!(self.outcome, Outcome::Ended(_, true))
+    }
+
     /// Did two runs of one call do the same, as far as a test would notice?
-    pub(crate) fn repeats(&self, other: &Reply) -> bool {
-        match (&self.outcome, &other.outcome) {
-            (Outcome::Raised(own), Outcome::Raised(other)) => own.r#type == other.r#type,
-            (Outcome::Ended(..), Outcome::Ended(..)) => true,
-            (own, other) => own == other,
+    pub(crate) fn repeats(&self, earlier: &Reply) -> bool {
+        use Outcome::{Absent, Denied, Ended, Raised, Returned, TimedOut};
+        match (&self.outcome, &earlier.outcome) {
+            (Returned(view), Returned(earlier)) => view == earlier,
+            (Raised(raised), Raised(earlier)) => raised.r#type == earlier.r#type,
+            (Denied(denial), Denied(earlier)) => denial == earlier,
+            (Ended(..), Ended(..)) | (Absent, Absent) | (TimedOut, TimedOut) => true,
+            _ => false,
         }
     }
+}
+
+/// Are two exceptions of one type, and from one line?
+pub(crate) fn is_same_exception(first: &Raised, second: &Raised) -> bool {
+    first.r#type == second.r#type && first.place == second.place
 }

@@ -1,17 +1,16 @@
 //! Confirms a violation of a contract on new objects, and makes it short.
 //!
-//! A [`Case`] is a sequence of calls that ends in the calls of a rule. The calls before those are
+//! A *case* is a sequence of calls that ends in the calls of a rule. The calls before those are
 //! its set-up. Shrinking drops calls of the set-up and simplifies arguments, for as long as the
 //! same rule is broken. The result is locally minimal; a shorter violation may exist.
 
 use pertinent_shrink::{Pass, Shrinker, chunks, to_fixed_point};
 use pertinent_syntax::Diagnostic;
 
-use crate::call::{around, only};
+use crate::call::{Argument, Subsequence};
+use crate::case::ContractCase;
 use crate::collaborators::calls_collaborator;
-use crate::contract::Case;
-use crate::stage::{Played, Stage, Tried};
-use crate::{Argument, Call, Contract, Reply};
+use crate::{Batch, BatchResult, Contract, ExploredCall, Fallible, Reply, Runner};
 
 /// In how many runs a violation must show alike, since chance or the clock could give it once.
 const CONFIRMATIONS: usize = 4;
@@ -25,26 +24,29 @@ const RUNS_FOR_CRASH: usize = 12;
 const SHORT_SETUP: usize = 24;
 
 /// Runs a case once on new objects, and returns the run if it breaks the case's rule.
-fn breaking_run(stage: &mut Stage, case: &Case) -> Tried<Option<Played>> {
-    if calls_collaborator(&stage.survey, &case.calls) {
+fn breaking_run(runner: &mut Runner, case: &ContractCase) -> Fallible<Option<BatchResult>> {
+    if calls_collaborator(&runner.survey, &case.calls) {
         return Ok(None);
     }
 
     let rule_calls = &case.calls[case.start()..];
-    let objects: Vec<usize> = rule_calls.iter().flat_map(|call| call.slots()).collect();
-    let played = stage.play(0, &case.calls, &objects)?;
-    Ok(case.is_broken_by(&stage.survey, &played).then_some(played))
+    let objects: Vec<usize> = rule_calls.iter().flat_map(|call| call.handles()).collect();
+    let run = runner.play(Batch { calls: &case.calls, look: &objects, ..Batch::default() })?;
+    Ok(case.is_broken_by(&runner.survey, &run).then_some(run))
 }
 
 /// A run that breaks the case's rule, if the rule applies and every run breaks it in the same way.
-pub(crate) fn confirm(stage: &mut Stage, case: &Case) -> Tried<Option<Played>> {
-    if case.is_exempt(&stage.survey) { Ok(None) } else { repeated_breach(stage, case) }
+pub(crate) fn confirm(runner: &mut Runner, case: &ContractCase) -> Fallible<Option<BatchResult>> {
+    if case.is_exempt(&runner.survey) { Ok(None) } else { repeated_breach(runner, case) }
 }
 
 /// Like [`confirm`], for calls that the contract is known to apply to.
-pub(crate) fn repeated_breach(stage: &mut Stage, case: &Case) -> Tried<Option<Played>> {
-    let Some(first) = breaking_run(stage, case)? else { return Ok(None) };
-    let contract = case.rule.contract();
+pub(crate) fn repeated_breach(
+    runner: &mut Runner,
+    case: &ContractCase,
+) -> Fallible<Option<BatchResult>> {
+    let Some(first) = breaking_run(runner, case)? else { return Ok(None) };
+    let contract = case.contract();
     if contract == Contract::Crash {
         return Ok(Some(first));
     }
@@ -54,7 +56,7 @@ pub(crate) fn repeated_breach(stage: &mut Stage, case: &Case) -> Tried<Option<Pl
     let must_repeat =
         matches!(contract, Contract::Against | Contract::CopyEqual | Contract::CopyIndependent);
     for _ in 1..CONFIRMATIONS {
-        let Some(again) = breaking_run(stage, case)? else { return Ok(None) };
+        let Some(again) = breaking_run(runner, case)? else { return Ok(None) };
         if must_repeat && !has_same_replies(&first, &again) {
             return Ok(None);
         }
@@ -63,22 +65,26 @@ pub(crate) fn repeated_breach(stage: &mut Stage, case: &Case) -> Tried<Option<Pl
 }
 
 /// Whether both the program and the reference have replied alike in two runs.
-fn has_same_replies(first: &Played, second: &Played) -> bool {
+fn has_same_replies(first: &BatchResult, second: &BatchResult) -> bool {
     let all_repeat = |earlier: &[Reply], later: &[Reply]| {
         earlier.iter().zip(later).all(|(earlier, later)| earlier.repeats(later))
     };
     all_repeat(&first.replies, &second.replies) && all_repeat(&first.references, &second.references)
 }
 
-/// A shorter case that breaks the same rule. If `played`, which is the run of `case`, ends in an
+/// A shorter case that breaks the same rule. If `run`, which is that of `case`, ends in an
 /// exception, the shorter case ends in one of the same type.
-pub(crate) fn shrink(stage: &mut Stage, case: Case, played: &Played) -> Tried<Case> {
-    let runs_left = if case.rule.contract() == Contract::Crash { RUNS_FOR_CRASH } else { RUNS };
+pub(crate) fn shrink(
+    runner: &mut Runner,
+    case: ContractCase,
+    run: &BatchResult,
+) -> Fallible<ContractCase> {
+    let runs_left = if case.contract() == Contract::Crash { RUNS_FOR_CRASH } else { RUNS };
     let mut shrinker =
-        CaseShrinker { stage, best: case, original_run: played, runs_left, setup_error: None };
+        CaseShrinker { runner, best: case, original_run: run, runs_left, setup_error: None };
     let passes: [Pass<CaseShrinker>; _] = [
         Pass::Generate(|this| with_fewer_calls(&this.best)),
-        Pass::Generate(|this| with_fewer_arguments(this.stage, &this.best)),
+        Pass::Generate(|this| with_fewer_arguments(this.runner, &this.best)),
         Pass::Generate(|this| with_simpler_values(&this.best)),
     ];
     to_fixed_point(&mut shrinker, &passes);
@@ -89,11 +95,11 @@ pub(crate) fn shrink(stage: &mut Stage, case: Case, played: &Played) -> Tried<Ca
     }
 }
 
-struct CaseShrinker<'a, 's> {
-    stage: &'a mut Stage<'s>,
+struct CaseShrinker<'r, 'p> {
+    runner: &'r mut Runner<'p>,
     /// The smallest violation so far.
-    best: Case,
-    original_run: &'a Played,
+    best: ContractCase,
+    original_run: &'r BatchResult,
     runs_left: usize,
     /// An error that is no fault of the program's class. It ends the shrinking.
     setup_error: Option<Diagnostic>,
@@ -101,13 +107,13 @@ struct CaseShrinker<'a, 's> {
 
 impl CaseShrinker<'_, '_> {
     /// Whether a candidate breaks the rule, with the exception of the original run if there is one.
-    fn fails_alike(&mut self, candidate: &Case) -> Tried<bool> {
-        if candidate.is_exempt(&self.stage.survey) {
+    fn fails_alike(&mut self, candidate: &ContractCase) -> Fallible<bool> {
+        if candidate.is_exempt(&self.runner.survey) {
             return Ok(false);
         }
-        let Some(run) = breaking_run(self.stage, candidate)? else { return Ok(false) };
+        let Some(run) = breaking_run(self.runner, candidate)? else { return Ok(false) };
 
-        let exception_type = |run: &Played| {
+        let exception_type = |run: &BatchResult| {
             let exception = run.replies.last().and_then(Reply::raised)?;
             Some(exception.r#type.clone())
         };
@@ -116,9 +122,9 @@ impl CaseShrinker<'_, '_> {
 }
 
 impl Shrinker for CaseShrinker<'_, '_> {
-    type Candidate = Case;
+    type Candidate = ContractCase;
 
-    fn accepts(&mut self, candidate: Case) -> bool {
+    fn accepts(&mut self, candidate: ContractCase) -> bool {
         if self.is_spent() {
             return false;
         }
@@ -129,7 +135,7 @@ impl Shrinker for CaseShrinker<'_, '_> {
                 return true;
             }
             // A lost process may have hung, which costs the whole time limit of a call.
-            Ok(false) if self.stage.is_lost => self.runs_left /= 2,
+            Ok(false) if self.runner.is_lost => self.runs_left /= 2,
             Ok(false) => self.runs_left -= 1,
             Err(error) => self.setup_error = Some(error),
         }
@@ -137,28 +143,28 @@ impl Shrinker for CaseShrinker<'_, '_> {
     }
 
     fn is_spent(&self) -> bool {
-        self.runs_left == 0 || self.setup_error.is_some() || (self.stage.must_hurry)()
+        self.runs_left == 0 || self.setup_error.is_some() || (self.runner.must_hurry)()
     }
 }
 
 /// The case without some calls of its set-up, and without the calls that need their results. There
 /// is none if the rule's calls need them.
-fn without(case: &Case, is_dropped: impl Fn(usize) -> bool) -> Option<Case> {
+fn without(case: &ContractCase, is_dropped: impl Fn(usize) -> bool) -> Option<ContractCase> {
     let setup_length = case.start();
-    let (calls, new_positions) =
-        only(&case.calls, |index| index >= setup_length || !is_dropped(index));
+    let Subsequence { calls, positions: new_positions } =
+        Subsequence::of(&case.calls, |index| index >= setup_length || !is_dropped(index));
 
     let keeps_rule_calls = new_positions[setup_length..].iter().all(Option::is_some);
-    keeps_rule_calls.then_some(Case { rule: case.rule, calls })
+    keeps_rule_calls.then_some(ContractCase { rule: case.rule, calls })
 }
 
 /// Candidates with a shorter set-up, the boldest first.
-fn with_fewer_calls(case: &Case) -> Vec<Case> {
+fn with_fewer_calls(case: &ContractCase) -> Vec<ContractCase> {
     let setup_length = case.start();
     let mut candidates = Vec::new();
 
     // Drop every call that shares no object with the last call, however indirectly.
-    let (_, connected) = around(&case.calls, case.calls.len() - 1);
+    let connected = Subsequence::connected_to(&case.calls, case.calls.len() - 1).positions;
     candidates.extend(without(case, |index| connected[index].is_none()));
 
     for chunk in chunks(setup_length, setup_length.div_ceil(2)) {
@@ -175,7 +181,7 @@ fn with_fewer_calls(case: &Case) -> Vec<Case> {
 
 /// Candidates that drop the call at `position` together with other calls. Two objects stay equal
 /// only if a call that both have had goes from both.
-fn without_call_and_others(case: &Case, position: usize) -> Vec<Case> {
+fn without_call_and_others(case: &ContractCase, position: usize) -> Vec<ContractCase> {
     let calls = &case.calls;
     let is_alike = |index: usize| {
         calls[index].operation == calls[position].operation
@@ -201,21 +207,22 @@ fn without_call_and_others(case: &Case, position: usize) -> Vec<Case> {
 
 /// Candidates that drop the call at `position`, and use one of the objects that the call was given
 /// wherever its result was used.
-fn with_result_bypassed(case: &Case, position: usize) -> Vec<Case> {
+fn with_result_bypassed(case: &ContractCase, position: usize) -> Vec<ContractCase> {
     let mut candidates = Vec::new();
-    for source in case.calls[position].slots() {
-        let redirect = |slot| if slot == position { source } else { slot };
+    for source in case.calls[position].handles() {
+        let redirect = |handle| if handle == position { source } else { handle };
         let calls = case.calls.iter().map(|call| call.renumbered(redirect)).collect();
-        candidates.extend(without(&Case { rule: case.rule, calls }, |index| index == position));
+        candidates
+            .extend(without(&ContractCase { rule: case.rule, calls }, |index| index == position));
     }
     candidates
 }
 
 /// Candidates in which one call leaves out its last argument, where that is optional.
-fn with_fewer_arguments(stage: &Stage, case: &Case) -> Vec<Case> {
+fn with_fewer_arguments(runner: &Runner, case: &ContractCase) -> Vec<ContractCase> {
     let mut candidates = Vec::new();
     for (index, call) in case.calls.iter().enumerate() {
-        let parameters = &stage.survey.operations[call.operation].parameters;
+        let parameters = &runner.survey.operations[call.operation].parameters;
         if !call.arguments.is_empty() && parameters[call.arguments.len() - 1].optional {
             let mut candidate = case.clone();
             drop_last_argument(&mut candidate.calls[index]);
@@ -225,18 +232,18 @@ fn with_fewer_arguments(stage: &Stage, case: &Case) -> Vec<Case> {
     candidates
 }
 
-fn drop_last_argument(call: &mut Call) {
+fn drop_last_argument(call: &mut ExploredCall) {
     call.arguments.pop();
     // A call's arguments never end in an omitted one.
     while call.arguments.last() == Some(&Argument::Omitted) {
         call.arguments.pop();
     }
-    call.guesses.retain(|(position, _)| *position < call.arguments.len());
+    call.guesses.retain(|guess| guess.parameter < call.arguments.len());
 }
 
 /// Candidates in which one value is simpler. It changes in all calls first, since what matters is
 /// often that two values are equal, and then in each call alone.
-fn with_simpler_values(case: &Case) -> Vec<Case> {
+fn with_simpler_values(case: &ContractCase) -> Vec<ContractCase> {
     let mut candidates = Vec::new();
     for old in distinct_values(case) {
         for new in simpler_values(&old) {
@@ -259,7 +266,7 @@ fn with_simpler_values(case: &Case) -> Vec<Case> {
 }
 
 /// The arguments of a case and all their parts, each once, in the order in which they appear.
-fn distinct_values(case: &Case) -> Vec<Argument> {
+fn distinct_values(case: &ContractCase) -> Vec<Argument> {
     let mut values = Vec::new();
     for call in &case.calls {
         call.clone().change(&mut |value| {
@@ -271,7 +278,7 @@ fn distinct_values(case: &Case) -> Vec<Argument> {
     values
 }
 
-fn replace_value(call: &mut Call, old: &Argument, new: &Argument) {
+fn replace_value(call: &mut ExploredCall, old: &Argument, new: &Argument) {
     call.change(&mut |value| {
         if value == old {
             value.clone_from(new);

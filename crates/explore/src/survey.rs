@@ -1,178 +1,115 @@
-//! What a driver says can be called. `docs/protocol.md` describes each key.
+//! The answer to `survey`: what a driver says can be called. `docs/protocol.md` describes each key.
+//!
+//! Types and operations are known everywhere by their positions in the survey's lists.
 
 use pertinent_binding::protocol::ProgramNotes;
 use serde::{Deserialize, Serialize};
 
-/// The position of the class under test among the types.
-pub(crate) const CLASS: usize = 0;
+use crate::Type;
+
+/// The position of the explored class among the survey's types.
+pub const CLASS: usize = 0;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Survey {
-    pub types: Vec<Surveyed>,
+    /// The explored class, then the types that its operations need, at any depth.
+    pub types: Vec<SurveyedType>,
     pub operations: Vec<Operation>,
+    /// The whole numbers in the class's code. They may be too large for an `i64`.
     pub integers: Vec<f64>,
+    /// The other numbers in the class's code.
     pub floats: Vec<f64>,
+    /// The short strings in the class's code.
     pub strings: Vec<String>,
-    /// The language makes something of a value of the wrong type, so no exception shows that a guess was wrong.
+    /// The language makes something of a value of the wrong type, so no exception shows that a
+    /// guess was wrong.
     pub coerces: bool,
     pub notes: ProgramNotes,
 }
 
+/// A class, an enumeration or a kind of function.
 #[derive(Clone, Debug, Deserialize)]
-pub struct Surveyed {
+pub struct SurveyedType {
     pub name: String,
+    /// The source of its values that need no call, such as the members of an enumeration.
     #[serde(default)]
     pub constants: Vec<String>,
 }
 
+/// How an operation is called.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Role {
+    /// It has no receiver, and gives a new object of its owner.
     Create,
+    /// It has no receiver.
     Static,
     Method,
+    /// It reads a property.
     Read,
+    /// It assigns to a property.
     Write,
 }
 
+/// The part that an operation has in the contracts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Protocol {
     Equals,
+    /// A strict order, in either direction.
     Less,
+    /// An order that holds of equal objects, in either direction.
     AtMost,
+    /// An order that gives a sign.
     Compare,
     Hash,
+    /// It gives the object as text.
     Show,
+    /// It counts the items, by the rules of the language.
     Length,
+    /// Only its name says that it counts the items.
     Size,
+    /// It iterates.
     Items,
     Copy,
+    /// It evaluates one of the user's invariants, which is its name.
     Invariant,
 }
 
+/// One thing that can be called: a constructor, a method, an operator or a property.
 #[derive(Clone, Debug, Deserialize)]
 pub struct Operation {
     pub name: String,
+    /// The position of its type.
     pub owner: usize,
     pub role: Role,
+    /// It tells overloads apart, and is the same for the matching operation of another class.
     pub signature: String,
     #[serde(default)]
-    pub parameters: Vec<Parameter>,
+    pub parameters: Vec<SurveyedParameter>,
+    /// `None` if it is known to give nothing.
     pub result: Option<Type>,
+    /// How a binding would call it, with the parameters that are not optional.
     #[serde(default)]
     pub call: String,
+    /// Its name or kind says that it changes nothing.
     #[serde(default)]
     pub observer: bool,
     pub protocol: Option<Protocol>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
-pub struct Parameter {
+pub struct SurveyedParameter {
     pub name: String,
     pub r#type: Type,
     #[serde(default)]
     pub optional: bool,
+    /// It can be given after one that is left out.
     #[serde(default)]
     pub named: bool,
-    /// It is passed as this key of an object.
+    /// It is passed as this key of one last object.
     pub key: Option<String>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Deserialize)]
-#[serde(tag = "kind", rename_all = "kebab-case")]
-pub enum Type {
-    Integer {
-        min: Option<i64>,
-        max: Option<i64>,
-    },
-    Float,
-    Boolean,
-    String,
-    Character,
-    Bytes,
-    Null,
-    Slice,
-    List {
-        item: Box<Type>,
-    },
-    Set {
-        item: Box<Type>,
-    },
-    Map {
-        key: Box<Type>,
-        value: Box<Type>,
-    },
-    Tuple {
-        items: Vec<Type>,
-    },
-    Object {
-        r#type: usize,
-    },
-    One {
-        of: Vec<Type>,
-    },
-    Any {
-        #[serde(default)]
-        likely: Vec<Type>,
-    },
-}
-
-impl Type {
-    pub const INTEGER: Type = Type::Integer { min: None, max: None };
-    pub(crate) const ANY: Type = Type::Any { likely: Vec::new() };
-
-    pub(crate) fn parts(&self) -> Vec<&Type> {
-        match self {
-            Type::List { item } | Type::Set { item } => vec![item],
-            Type::Map { key, value } => vec![key, value],
-            Type::Tuple { items: parts } | Type::One { of: parts } => parts.iter().collect(),
-            _ => Vec::new(),
-        }
-    }
-
-    /// Does a value of it take a guess at some type?
-    pub fn is_open(&self) -> bool {
-        matches!(self, Type::Any { .. }) || self.parts().into_iter().any(Type::is_open)
-    }
-
-    /// Is it made of integers alone?
-    pub fn is_integral(&self) -> bool {
-        let parts = self.parts();
-        matches!(self, Type::Integer { .. })
-            || (!parts.is_empty() && parts.into_iter().all(Type::is_integral))
-    }
-
-    pub(crate) fn holds_objects(&self) -> bool {
-        matches!(self, Type::Object { .. }) || self.parts().into_iter().any(Type::holds_objects)
-    }
-
-    /// Is there a reason for a guess at it? Where nothing is known, integers have one: they add, compare and print.
-    pub(crate) fn expects(&self, guess: &Type) -> bool {
-        match (self, guess) {
-            (Type::Any { likely }, _) if likely.is_empty() => *guess == Type::INTEGER,
-            (_, Type::One { of }) => of.iter().all(|own| self.expects(own)),
-            (Type::Any { likely: types } | Type::One { of: types }, _) => {
-                types.iter().any(|own| own.expects(guess))
-            }
-            _ if self.parts().is_empty()
-                || std::mem::discriminant(self) != std::mem::discriminant(guess) =>
-            {
-                self == guess
-            }
-            _ => self.parts().into_iter().zip(guess.parts()).all(|(own, guess)| own.expects(guess)),
-        }
-    }
-
-    pub(crate) fn suggests_null(&self) -> bool {
-        match self {
-            Type::One { of: types } | Type::Any { likely: types } => {
-                types.iter().any(Type::suggests_null)
-            }
-            other => *other == Type::Null,
-        }
-    }
 }
 
 impl Operation {
@@ -180,7 +117,7 @@ impl Operation {
         !matches!(self.role, Role::Create | Role::Static)
     }
 
-    /// Can it be called with no argument, to look at its receiver?
+    /// Can it be called with no argument, to learn something of its receiver?
     pub(crate) fn could_observe(&self) -> bool {
         self.has_receiver()
             && self.result.is_some()
@@ -190,10 +127,16 @@ impl Operation {
 }
 
 impl Survey {
-    /// The operations of a type that have a part in the contracts.
-    pub(crate) fn playing(&self, owner: usize, protocol: Protocol) -> impl Iterator<Item = usize> {
-        let plays = move |own: &Operation| own.owner == owner && own.protocol == Some(protocol);
-        self.operations.iter().enumerate().filter(move |(_, own)| plays(own)).map(|(at, _)| at)
+    /// The positions of a type's operations that have some part in the contracts.
+    pub(crate) fn operations_with(
+        &self,
+        owner: usize,
+        protocol: Protocol,
+    ) -> impl Iterator<Item = usize> {
+        (0..self.operations.len()).filter(move |&position| {
+            let operation = &self.operations[position];
+            operation.owner == owner && operation.protocol == Some(protocol)
+        })
     }
 
     /// The last part of a type's name.
@@ -201,9 +144,10 @@ impl Survey {
         self.types[r#type].name.rsplit(['.', '$']).next().unwrap_or_default()
     }
 
+    /// The name of an operation as in `Stack.push`, or for a constructor just `Stack`.
     pub fn qualified(&self, operation: usize) -> String {
-        let own = &self.operations[operation];
-        let owner = self.short_name(own.owner);
-        if own.name == owner { owner.to_owned() } else { format!("{owner}.{}", own.name) }
+        let Operation { name, owner, .. } = &self.operations[operation];
+        let owner = self.short_name(*owner);
+        if name == owner { owner.to_owned() } else { format!("{owner}.{name}") }
     }
 }

@@ -1,106 +1,140 @@
-//! What has been seen of each operation.
+//! What the search has seen of each operation. It guides the search, decides which operations are
+//! observers, and gives `init` the sorts and the refusals of its skeleton.
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use pertinent_binding::protocol::ExceptionKind;
 use serde_json::Value as Json;
 
-use crate::{Argument, Call, Fault, Operation, Outcome, Reply, Type};
+use crate::call::Argument;
+use crate::{ExploredCall, Operation, Outcome, Reply, Role, Type};
 
-/// Calls that must leave their receiver as it was before an operation counts as an observer.
-const QUIET: usize = 8;
+/// So many calls must leave their receiver as it was before an operation counts as an observer.
+/// A few would not do, since a `pop` on an empty object changes nothing either.
+const CALLS_TO_TRUST_OBSERVER: usize = 8;
+
+/// What a call has done to the objects that it used.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum StateChange {
+    Unchanged,
+    Changed,
+    /// The driver cannot see all that an object holds.
+    Unknown,
+}
 
 #[derive(Clone, Debug, Default)]
 pub struct Usage {
     pub calls: usize,
     pub returns: usize,
+    /// How often it was seen to change an object.
     pub changes: usize,
     /// How often it has hung or ended the process.
     pub stalls: usize,
-    /// The exceptions that it seems to raise on purpose, each by a name that source can use.
+    /// The types of the exceptions that it seems to raise on purpose.
     pub refusals: BTreeSet<String>,
-    /// For each parameter whose type was guessed, how often each guess was tried and how often it was accepted.
+    /// For the position of a parameter and a type that was guessed for it, how often that guess was
+    /// tried, and how often it was accepted.
     pub guesses: BTreeMap<(usize, Type), (usize, usize)>,
     /// How often it has returned each type.
     pub results: BTreeMap<Type, usize>,
-    /// How often it has returned with so many arguments.
+    /// How often it has returned with each number of arguments.
     pub arities: BTreeMap<usize, usize>,
     /// The positions of the arguments that it has returned without, though later ones were given.
     pub omitted: BTreeSet<usize>,
-    /// Returns with no argument, from an object whose whole state could be seen.
-    quiet: usize,
+    /// How often it has given a value with no argument, on an object whose whole state was seen.
+    observations: usize,
 }
 
-/// The type of a view. Where that does not show, it is `any`.
+impl Usage {
+    pub(crate) fn note(&mut self, call: &ExploredCall, reply: &Reply, change: StateChange) {
+        self.calls += 1;
+        if change == StateChange::Changed {
+            self.changes += 1;
+        }
+        self.note_stall(reply);
+
+        // A refusal accepts the types of the arguments too.
+        let is_accepted = reply.exception_kind().is_none_or(|kind| kind == ExceptionKind::Other);
+        for guess in &call.guesses {
+            let key = (guess.parameter, guess.r#type.clone());
+            let (tried, accepted) = self.guesses.entry(key).or_default();
+            *tried += 1;
+            if is_accepted {
+                *accepted += 1;
+            }
+        }
+
+        match &reply.outcome {
+            Outcome::Returned(view) => {
+                self.note_return(call);
+                if call.arguments.is_empty() && change != StateChange::Unknown && !view.is_null() {
+                    self.observations += 1;
+                }
+                let result = match reply.r#type {
+                    Some(r#type) => Type::Object { r#type },
+                    None => type_of(view),
+                };
+                *self.results.entry(result).or_default() += 1;
+            }
+            // A specification passes no nulls, so their refusals are of no use to one.
+            Outcome::Raised(raised) if is_accepted && !call.arguments.contains(&Argument::Null) => {
+                self.refusals.insert(raised.r#type.clone());
+            }
+            _ => {}
+        }
+    }
+
+    fn note_return(&mut self, call: &ExploredCall) {
+        self.returns += 1;
+        let arity = call.arguments.len();
+        *self.arities.entry(arity).or_default() += 1;
+        self.omitted.extend((0..arity).filter(|&position| !call.gives(position)));
+    }
+
+    /// Counts a call of the operation if it has hung or ended the process.
+    pub(crate) fn note_stall(&mut self, reply: &Reply) {
+        if reply.is_fatal() {
+            self.stalls += 1;
+        }
+    }
+
+    /// Does the operation tell of its receiver without changing it, when it gets no argument?
+    pub(crate) fn observes(&self, operation: &Operation) -> bool {
+        let is_declared =
+            operation.observer || operation.protocol.is_some() || operation.role == Role::Read;
+        // A parameter may only seem optional, as any of compiled code does.
+        let needs_arguments =
+            self.calls >= 2 * CALLS_TO_TRUST_OBSERVER && !self.arities.contains_key(&0);
+
+        operation.could_observe()
+            && self.stalls == 0
+            && self.changes == 0
+            && !needs_arguments
+            && (is_declared || self.observations >= CALLS_TO_TRUST_OBSERVER)
+    }
+}
+
+/// The type of a view, going by the first item of a collection. What does not show is `any`.
 fn type_of(view: &Json) -> Type {
-    let item = |items: &[Json]| Box::new(items.first().map_or(Type::ANY, type_of));
+    let type_of_part = |part: Option<&Json>| Box::new(part.map_or(Type::ANY, type_of));
     match view {
         Json::Null => Type::Null,
         Json::Bool(_) => Type::Boolean,
         Json::Number(_) => Type::INTEGER,
         Json::String(_) => Type::String,
-        Json::Array(items) => Type::List { item: item(items) },
-        _ if view.get("null").is_some() => Type::Null,
-        _ if view.get("number").is_some() => Type::Float,
-        _ => match (view["set"].as_array(), view["map"].as_array()) {
-            (Some(items), _) => Type::Set { item: item(items) },
-            (_, Some(pairs)) => {
-                let part = |at: usize| {
-                    Box::new(pairs.first().map_or(Type::ANY, |pair| type_of(&pair[at])))
-                };
-                Type::Map { key: part(0), value: part(1) }
-            }
-            _ => Type::ANY,
-        },
-    }
-}
-
-impl Usage {
-    /// `has_changed` is `None` if that cannot be seen.
-    pub(crate) fn note(&mut self, call: &Call, reply: &Reply, has_changed: Option<bool>) {
-        self.calls += 1;
-        self.changes += usize::from(has_changed == Some(true));
-        let is_accepted = reply.raised().is_none_or(|raised| raised.kind == Fault::Other);
-        for guess in &call.guesses {
-            let (tried, accepted) = self.guesses.entry(guess.clone()).or_default();
-            (*tried, *accepted) = (*tried + 1, *accepted + usize::from(is_accepted));
+        Json::Array(items) => Type::List { item: type_of_part(items.first()) },
+        Json::Object(form) if form.contains_key("null") => Type::Null,
+        Json::Object(form) if form.contains_key("number") => Type::Float,
+        Json::Object(form) if form.contains_key("set") => {
+            Type::Set { item: type_of_part(view["set"].get(0)) }
         }
-        match &reply.outcome {
-            Outcome::Returned(view) => {
-                self.returns += 1;
-                self.quiet += usize::from(
-                    call.arguments.is_empty() && has_changed.is_some() && !view.is_null(),
-                );
-                let positions = call.arguments.iter().enumerate();
-                self.omitted.extend(
-                    positions.filter(|(_, own)| **own == Argument::Omitted).map(|(at, _)| at),
-                );
-                *self.arities.entry(call.arguments.len()).or_default() += 1;
-                *self
-                    .results
-                    .entry(
-                        reply
-                            .r#type
-                            .map_or_else(|| type_of(view), |r#type| Type::Object { r#type }),
-                    )
-                    .or_default() += 1;
+        Json::Object(form) if form.contains_key("map") => {
+            let pair = view["map"].get(0);
+            Type::Map {
+                key: type_of_part(pair.map(|pair| &pair[0])),
+                value: type_of_part(pair.map(|pair| &pair[1])),
             }
-            Outcome::Raised(raised) if is_accepted && !call.arguments.contains(&Argument::Null) => {
-                self.refusals.insert(raised.r#type.clone());
-            }
-            Outcome::Ended(..) | Outcome::TimedOut => self.stalls += 1,
-            _ => {}
         }
-    }
-
-    pub(crate) fn observes(&self, operation: &Operation) -> bool {
-        let is_known = operation.observer
-            || operation.protocol.is_some()
-            || operation.role == crate::Role::Read;
-        let needs_arguments = self.calls >= 2 * QUIET && !self.arities.contains_key(&0);
-        operation.could_observe()
-            && self.stalls == 0
-            && !needs_arguments
-            && self.changes == 0
-            && (is_known || self.quiet >= QUIET)
+        Json::Object(_) => Type::ANY,
     }
 }

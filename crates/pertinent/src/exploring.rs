@@ -1,33 +1,39 @@
-//! What `explore` and `init` share: the class, where it is, and how far to explore it.
+//! The flags that `explore` and `init` share: which class to load, where it is, what it may do, and
+//! how far to explore it. The comments on the flags are their help.
 
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 use pertinent_binding::{Access, Language, Located, Target, titles};
 use pertinent_drive::{Deadline, Session};
-use pertinent_explore::{Contract, Exploration, Options, Stage, Survey, explore};
+use pertinent_explore::{
+    Contract, Exploration, Runner, SearchOptions, SearchProgress, Survey, explore,
+};
 use pertinent_languages::{choices, explorable, find_toolchain, matching, named, quoted_names};
-use pertinent_session::Progress;
-use pertinent_session::Refusal;
+use pertinent_report::counted;
 use pertinent_session::files::quoted_word;
-use pertinent_session::project::{MAX_CALLS, located};
+use pertinent_session::project::located;
+use pertinent_session::{Progress, Refusal};
 use pertinent_syntax::{Code, Diagnostic, Sources, listing};
 
 use crate::commands::test::seconds;
 use crate::flags::access::AccessFlags;
 use crate::progress::StandardError;
 
-const TIMEOUT: &str = "2";
+/// In seconds. An invented argument can make a call hang, and each hang costs all of this.
+const DEFAULT_TIMEOUT: &str = "2";
 
-pub const WARNING: &str = "This runs your code with invented arguments. It gets private working, home and temporary \
-folders. It can write nowhere else, and has no network and none of your environment's secrets. It can read your files.";
+/// The end of the help of both commands.
+pub const WARNING: &str = "This runs your code with invented arguments. It gets private working, \
+    home and temporary folders. It can write nowhere else, and has no network and none of your \
+    environment's secrets. It can read your files.";
 
 #[derive(clap::Args)]
 #[group(skip)]
-pub struct Arguments {
+pub struct ExploringFlags {
     /// As `module.Class`, `package.Class`, or for JavaScript `./file.mjs#Class`
     pub class: String,
-    #[arg(long, value_name = choices(&explorable()), value_parser = language)]
+    #[arg(long, value_name = choices(&explorable()), value_parser = explorable_language)]
     pub language: Language,
     /// A folder or a jar to load code from; repeatable [default: .]
     #[arg(long, value_name = "PATH")]
@@ -51,7 +57,7 @@ pub struct Arguments {
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
     /// How long one call may take
-    #[arg(long, default_value = TIMEOUT, value_name = "SECONDS", value_parser = seconds)]
+    #[arg(long, default_value = DEFAULT_TIMEOUT, value_name = "SECONDS", value_parser = seconds)]
     timeout: Duration,
     #[command(flatten)]
     access: AccessFlags,
@@ -63,26 +69,30 @@ pub struct Arguments {
     allow_env: Vec<String>,
 }
 
-fn language(name: &str) -> Result<Language, String> {
+fn explorable_language(name: &str) -> Result<Language, String> {
     let languages = explorable();
-    named(name).filter(|language| languages.contains(language)).ok_or_else(|| {
-        let names = quoted_names(&languages, "and");
-        format!("only {names} can be explored; other languages need a specification")
-    })
-}
-
-fn matches(pattern: &str, name: &str) -> bool {
-    match pattern.split_once('*') {
-        None => pattern == name,
-        Some((start, rest)) => name.strip_prefix(start).is_some_and(|name| {
-            (0..=name.len())
-                .filter(|&at| name.is_char_boundary(at))
-                .any(|at| matches(rest.trim_start_matches('*'), &name[at..]))
-        }),
+    match named(name) {
+        Some(language) if languages.contains(&language) => Ok(language),
+        _ => {
+            let names = quoted_names(&languages, "and");
+            Err(format!("only {names} can be explored; other languages need a specification"))
+        }
     }
 }
 
-/// A flag with each of its values, as words that a shell takes as they are. Each flag has a space before it.
+/// Does a name match a pattern in which `*` stands for any text?
+fn matches_pattern(pattern: &str, name: &str) -> bool {
+    let Some((prefix, rest_of_pattern)) = pattern.split_once('*') else { return pattern == name };
+    let Some(rest_of_name) = name.strip_prefix(prefix) else { return false };
+
+    // Several stars in a row mean what one does, but each would multiply the work.
+    let rest_of_pattern = rest_of_pattern.trim_start_matches('*');
+    let mut suffixes = (0..=rest_of_name.len()).filter_map(|start| rest_of_name.get(start..));
+    suffixes.any(|suffix| matches_pattern(rest_of_pattern, suffix))
+}
+
+/// A flag with each of its values, as words that a shell takes as they are. Each flag has a space
+/// before it.
 pub fn flag_words<'v>(flag: &str, values: impl IntoIterator<Item = &'v String>) -> String {
     let words = |value: &String| {
         // A value that starts with a dash would be taken for another flag.
@@ -92,16 +102,32 @@ pub fn flag_words<'v>(flag: &str, values: impl IntoIterator<Item = &'v String>) 
     values.into_iter().map(words).collect()
 }
 
-impl Arguments {
-    /// What makes another command load the same class in the same way. The limits of the search are left out.
+/// The values of a flag, each with a place that an error can point to.
+fn located_values(sources: &mut Sources, flag: &str, values: &[String]) -> Vec<Located<String>> {
+    values.iter().map(|value| located(sources, flag, value)).collect()
+}
+
+/// The error for a `--dependency` in a language whose toolchain fetches none.
+fn unwanted_dependency(dependency: &Located<String>) -> Diagnostic {
+    let able = matching(|support| support.can_be_explored && support.language.takes_dependencies);
+    let message = format!("only {} takes dependencies", titles(able, "or"));
+    Diagnostic::new(Code::Input, dependency.span, message).help(
+        "install it with the language's own package manager, and name its folder with `--path`",
+    )
+}
+
+impl ExploringFlags {
+    /// What makes another command load the same class in the same way. The limits of the search are
+    /// left out.
     pub fn words(&self) -> String {
         let mut words = format!("{} --language {}", quoted_word(&self.class), self.language.name());
         words += &flag_words("--path", &self.path);
         words += &flag_words("--dependency", &self.dependency);
         words += &flag_words("--executable", &self.executable);
-        if seconds(TIMEOUT) != Ok(self.timeout) {
+        if seconds(DEFAULT_TIMEOUT) != Ok(self.timeout) {
             words += &format!(" --timeout {}", self.timeout.as_secs_f64());
         }
+
         words += &self.access.words();
         if self.allow_network {
             words += " --allow-network";
@@ -109,117 +135,118 @@ impl Arguments {
         words + &flag_words("--allow-env", &self.allow_env)
     }
 
+    /// What `[target]` in `pertinent.toml` would say. The reference class of `explore` may have
+    /// other folders and dependencies than these flags, so those are given apart.
     pub fn target(
         &self,
         sources: &mut Sources,
         path: &[String],
         dependencies: &[String],
     ) -> Result<Target, Diagnostic> {
-        let (span, here) =
-            (located(sources, "--language", self.language.name()).span, [".".to_owned()]);
-        let mut each = |flag, values: &[String]| {
-            values.iter().map(|value| located(sources, flag, value)).collect::<Vec<_>>()
-        };
-        let (path, dependencies) = (
-            each("--path", if path.is_empty() { &here } else { path }),
-            each("--dependency", dependencies),
-        );
-        if let Some(first) = dependencies.first().filter(|_| !self.language.takes_dependencies) {
-            let able =
-                matching(|support| support.can_be_explored && support.language.takes_dependencies);
-            return Err(Diagnostic::new(Code::Input, first.span, format!("only {} takes dependencies", titles(able, "or")))
-                .help("install it with the language's own package manager, and name its folder with `--path`"));
+        let span = located(sources, "--language", self.language.name()).span;
+        let here = [".".to_owned()];
+        let path = located_values(sources, "--path", if path.is_empty() { &here } else { path });
+
+        let dependencies = located_values(sources, "--dependency", dependencies);
+        if !self.language.takes_dependencies
+            && let Some(first) = dependencies.first()
+        {
+            return Err(unwanted_dependency(first));
         }
-        let executable = each("--executable", self.executable.as_slice()).pop();
+
+        let executable = self.executable.as_ref();
         Ok(Target {
             language: self.language,
             span,
             path,
             imports: Vec::new(),
             dependencies,
-            executable,
+            executable: executable.map(|name| located(sources, "--executable", name)),
             command: Vec::new(),
         })
     }
 
-    pub fn session(
+    /// Starts a contained driver, and has it survey a class.
+    pub fn start_driver(
         &self,
         target: &Target,
         class: Located<String>,
         invariants: &[String],
     ) -> Result<Session, Refusal> {
-        let allows_network = self.allow_network || self.access.unconfined;
-        let mut access =
-            Access { allows_network, variables: self.allow_env.clone(), ..Access::default() };
+        let mut access = Access {
+            allows_network: self.allow_network || self.access.unconfined,
+            variables: self.allow_env.clone(),
+            ..Access::default()
+        };
         self.access.add_to(&mut access);
-        Ok(Session::start(
-            target.clone(),
-            find_toolchain,
-            Path::new("."),
-            class,
-            invariants,
-            &access,
-            self.timeout,
-        )?)
+
+        let here = Path::new(".");
+        let target = target.clone();
+        Ok(Session::start(target, find_toolchain, here, class, invariants, &access, self.timeout)?)
     }
 
-    /// A pattern that matches nothing is an error, since the method that was meant would be called.
+    /// The positions of the operations that `--exclude` names. A pattern that matches nothing is an
+    /// error, since the method that was meant would be called.
     fn excluded(&self, survey: &Survey) -> Result<Vec<usize>, Diagnostic> {
-        let (mut excluded, names) = (Vec::new(), || survey.operations.iter().map(|own| &own.name));
-        for pattern in self.exclude.iter().map(|pattern| pattern.trim()) {
-            let is_meant = |&at: &usize| {
-                matches(pattern, &survey.operations[at].name)
-                    || matches(pattern, &survey.qualified(at))
+        let mut excluded = Vec::new();
+        for pattern in &self.exclude {
+            let pattern = pattern.trim();
+            let is_meant = |&operation: &usize| {
+                matches_pattern(pattern, &survey.operations[operation].name)
+                    || matches_pattern(pattern, &survey.qualified(operation))
             };
-            let known = excluded.len();
-            excluded.extend((0..survey.operations.len()).filter(is_meant));
-            if excluded.len() == known {
-                let error = Diagnostic::new(
-                    Code::Input,
-                    None,
-                    format!("`--exclude {pattern}` matches no method"),
-                );
-                return Err(error
-                    .help(format!("the methods are {}", listing(names())))
-                    .suggest(pattern, names()));
+            let meant: Vec<usize> = (0..survey.operations.len()).filter(is_meant).collect();
+
+            if meant.is_empty() {
+                let names = survey.operations.iter().map(|operation| &operation.name);
+                let message = format!("`--exclude {pattern}` matches no method");
+                let help = format!("the methods are {}", listing(names.clone()));
+                let error = Diagnostic::new(Code::Input, None, message);
+                return Err(error.help(help).suggest(pattern, names));
             }
+            excluded.extend(meant);
         }
         Ok(excluded)
     }
 
-    /// `usual_calls` is the budget if none is given.
+    /// `default_calls` is the budget if neither `--max-calls` nor `--seconds` is given.
     pub fn options(
         &self,
         survey: &Survey,
         without: Vec<Contract>,
-        usual_calls: Option<usize>,
-    ) -> Result<Options, Diagnostic> {
-        let usual =
-            if self.seconds.is_some() { usize::MAX } else { usual_calls.unwrap_or(MAX_CALLS) };
-        let (max_calls, excluded) = (self.max_calls.unwrap_or(usual), self.excluded(survey)?);
-        Ok(Options { language: self.language, seed: self.seed, max_calls, excluded, without })
+        default_calls: usize,
+    ) -> Result<SearchOptions, Diagnostic> {
+        let max_calls = match (self.max_calls, self.seconds) {
+            (Some(calls), _) => calls,
+            (None, Some(_)) => usize::MAX,
+            (None, None) => default_calls,
+        };
+        let excluded = self.excluded(survey)?;
+        Ok(SearchOptions { language: self.language, seed: self.seed, max_calls, excluded, without })
     }
 
     /// Searches until the calls or the seconds are spent, or `signals` has an interruption.
     pub fn explore(
         &self,
-        stage: &mut Stage,
-        options: &Options,
+        runner: &mut Runner,
+        options: &SearchOptions,
         signals: &Deadline,
     ) -> Result<Exploration, Diagnostic> {
-        let (started, progress) = (Instant::now(), StandardError::new());
-        explore(stage, options, &mut |so_far| {
-            progress.update(
-                self.seconds.is_none().then_some((so_far.calls, options.max_calls)),
-                &|| {
-                    let violations = pertinent_report::counted(so_far.findings, "violation");
-                    format!(
-                        "exploring: {} calls, {} states, {violations} so far",
-                        so_far.calls, so_far.states
-                    )
-                },
-            );
-            signals.halt().is_none() && self.seconds.is_none_or(|limit| started.elapsed() < limit)
+        let started = Instant::now();
+        let progress_line = StandardError::new();
+
+        explore(runner, options, &mut |progress| {
+            // With a limit on time, the calls do not say how far the search has got.
+            let fraction = self.seconds.is_none().then_some((progress.calls, options.max_calls));
+            progress_line.update(fraction, &|| progress_text(progress));
+
+            let has_time = self.seconds.is_none_or(|limit| started.elapsed() < limit);
+            has_time && signals.halt().is_none()
         })
     }
+}
+
+fn progress_text(SearchProgress { calls, states, findings }: SearchProgress) -> String {
+    let violations = counted(findings, "violation");
+    format!("exploring: {calls} calls, {states} states, {violations} so far")
 }

@@ -6,7 +6,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use super::Place;
+use super::{ExceptionKind, Place};
 
 /// One call to make: the position of its definition, the handle of its object, and its arguments.
 /// It has no field names because it goes on the wire as an array.
@@ -35,6 +35,7 @@ pub enum Outcome {
 pub struct Raised {
     pub r#type: String,
     /// The exceptions named in `define` that this one is an instance of.
+    #[serde(default)]
     pub matches: Vec<String>,
     pub message: String,
     /// The innermost line in the project's code, or else in any code.
@@ -49,6 +50,14 @@ pub struct Raised {
     /// The program asked a stub for a member that the stub lacks.
     #[serde(default)]
     pub stub: bool,
+    /// In exploring, the names of the type's ancestors below the language's most general ones.
+    #[serde(default)]
+    pub bases: Vec<String>,
+    /// In exploring, what the exception says went wrong.
+    #[serde(default)]
+    pub kind: ExceptionKind,
+    /// In a call that is described, the nearest of the exception's types that a test can name.
+    pub source: Option<String>,
 }
 
 /// One entry of a traceback.

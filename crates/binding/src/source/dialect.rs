@@ -5,6 +5,7 @@
 
 use serde_json::Value as Json;
 
+use super::Literals;
 use super::text::separated;
 use crate::protocol::{Description, Fact};
 use crate::template::Piece;
@@ -28,6 +29,11 @@ pub trait Dialect: Sync {
 
     /// An expression that builds a value.
     fn value(&self, binding: &Binding, datum: &Datum) -> String;
+
+    /// Spells the values of a class that is explored. `None` if the driver cannot explore.
+    fn literals(&self) -> Option<&'static dyn Literals> {
+        None
+    }
 
     /// The literal for a sentinel, which is a returned value that means a refusal.
     fn sentinel(&self, sentinel: &Json) -> String;

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use pertinent_binding::Denial;
 
+/// Why one sequence was left out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reason {
     /// A call has used a file, the network, another process or a fact of the machine.
@@ -14,14 +15,18 @@ pub enum Reason {
     PrivateText,
 }
 
-/// What the program does outside any call, and so would do under any test.
+/// What the program does outside any call, and so would do under any test. No test is written then.
 #[derive(Clone, Debug)]
 pub enum Obstacle {
+    /// It has this effect outside its process as it loads.
     Loading(Denial),
+    /// Loading leaves a thread or a timer with work in hand.
     BusyAfterLoading,
+    /// It has this effect outside its process as that ends.
     Ending(Denial),
 }
 
+/// The sequences that were left out for one reason.
 #[derive(Clone, Debug, Default)]
 pub struct Omitted {
     pub sequences: usize,
@@ -36,6 +41,7 @@ pub struct Omissions {
 }
 
 impl Omissions {
+    /// Counts one sequence, which was left out because of the operation with this name.
     pub(super) fn add(&mut self, reason: Reason, operation: String) {
         let omitted = self.by_reason.entry(reason).or_default();
         omitted.sequences += 1;

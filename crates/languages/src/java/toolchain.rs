@@ -21,14 +21,15 @@ use sources::JavaSources;
 
 const DRIVER: &[NamedText] = crate::embedded!("java":
     "Accessors.java", "Arguments.java", "Cache.java", "Catalog.java", "Channel.java",
-    "ClassPath.java", "Compiler.java", "Constants.java", "Decoder.java", "Description.java",
-    "Digest.java", "Driver.java", "Encoder.java", "Exceptions.java", "Explorer.java",
-    "Fitting.java", "TypedShape.java", "Generator.java", "Handles.java", "Inference.java",
-    "JavaType.java", "Json.java", "Kinds.java", "Library.java", "Literals.java", "Main.java",
-    "Members.java", "Mirrors.java", "Natives.java", "Numbers.java", "Operation.java",
-    "Overloads.java", "Implementation.java", "Protocols.java", "Scope.java", "SetUpError.java",
-    "Slots.java", "Snippet.java", "Spelling.java", "Stub.java", "Values.java", "View.java",
-    "Overlay.java", "Collaborators.java", "Rehearsals.java", "Reloader.java", "Threads.java",
+    "ClassPath.java", "Collaborators.java", "Compiler.java", "Constants.java", "Decoder.java",
+    "Description.java", "Digest.java", "Driver.java", "Encoder.java", "Exceptions.java",
+    "Explorer.java", "Faults.java", "Fitting.java", "Generator.java", "Handles.java",
+    "Implementation.java", "Inference.java", "JavaType.java", "Json.java", "Kinds.java",
+    "Library.java", "Literals.java", "Main.java", "Members.java", "Mirrors.java", "Natives.java",
+    "Numbers.java", "Operation.java", "Overlay.java", "Overloads.java", "Player.java",
+    "Protocols.java", "Rehearsals.java", "Reloader.java", "Results.java", "Scope.java",
+    "SetUpError.java", "Shaped.java", "Snippet.java", "Spelling.java", "Stub.java", "Threads.java",
+    "TypedShape.java", "Values.java", "View.java", "ViewReader.java",
 );
 
 const INSTALL_ADVICE: &str = "install a JDK, 17 or later; \

@@ -1,94 +1,28 @@
-//! JavaScript's spelling. The driver's notes say where each name in scope comes from.
+//! Spells values, statements and imports in JavaScript.
+//!
+//! A binding refers to a class as in `./file.mjs#Class`. The driver's notes give the source for
+//! each such *reference*, and say where each name in that source comes from.
+
+mod literals;
 
 use std::collections::BTreeMap;
 
-use pertinent_binding::protocol::{Description, Loader};
+use pertinent_binding::protocol::{Description, Import, Loader};
 use pertinent_binding::source::text::{separated, split_last, utf16_quoted};
-use pertinent_binding::source::{Dialect, Expression, Part, Whole};
+use pertinent_binding::source::{Dialect, Expression, Literals, Part, Whole, constructed};
 use pertinent_binding::{Binding, BoundClass, BoundMethod, Crossing, Datum, Form, Kind};
 use serde_json::Value as Json;
 
 pub struct Node;
 
-pub fn string(text: &str) -> String {
-    utf16_quoted(text)
-}
-
-fn is_identifier(name: &str) -> bool {
-    name.starts_with(|c: char| !c.is_numeric())
-        && name.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '$')
-}
-
-/// What follows an object to read one of its keys.
-fn access(key: &str) -> String {
-    if is_identifier(key) { format!(".{key}") } else { format!("[{}]", string(key)) }
-}
-
-/// An object with these keys, and the source of each one's value.
-pub fn object<K: AsRef<str>>(entries: impl IntoIterator<Item = (K, String)>) -> String {
-    let entry = |(key, value): (K, String)| match key.as_ref() {
-        key if is_identifier(key) => format!("{key}: {value}"),
-        key => format!("{}: {value}", string(key)),
-    };
-    format!("{{ {} }}", separated(entries, entry))
-}
-
-/// The source for a class or object that the binding refers to.
-pub fn expression<'b>(binding: &'b Binding, reference: &'b str) -> &'b str {
-    binding.notes.names.get(reference).map_or(reference, String::as_str)
-}
-
-/// The lines that bind each name that the binding mentions and that `is_used`. `file` gives the way to one of the project's.
-pub fn imports(
-    binding: &Binding,
-    is_used: impl Fn(&str) -> bool,
-    file: impl Fn(&str) -> String,
-) -> Vec<String> {
-    let (mut lines, mut constants, mut named) =
-        (Vec::new(), Vec::new(), BTreeMap::<String, Vec<String>>::new());
-    let heads = binding.notes.names.values().filter_map(|source| source.split('.').next());
-    let mentioned: Vec<&str> = heads.chain(binding.words()).collect();
-    let origins = binding.notes.origins.iter();
-    for (name, origin) in
-        origins.filter(|(name, _)| mentioned.contains(&name.as_str()) && is_used(name))
-    {
-        let module = origin.module.as_str();
-        let module =
-            string(&if module.starts_with('.') { file(module) } else { module.to_owned() });
-        let keys: Vec<&str> = origin.keys.iter().map(String::as_str).collect();
-        let path: String = keys.iter().map(|key| access(key)).collect();
-        match keys[..] {
-            _ if origin.loader == Loader::Require => {
-                lines.push("import { createRequire } from \"node:module\";".to_owned());
-                constants.push(format!(
-                    "const {name} = createRequire(import.meta.url)({module}){path};"
-                ));
-            }
-            [] => lines.push(format!("import * as {name} from {module};")),
-            ["default"] => lines.push(format!("import {name} from {module};")),
-            [key] if key == name => named.entry(module).or_default().push(name.clone()),
-            [key] => named.entry(module).or_default().push(format!("{key} as {name}")),
-            _ => constants.push(format!("const {name} = (await import({module})){path};")),
-        }
-    }
-    lines.extend(
-        named
-            .iter()
-            .map(|(module, names)| format!("import {{ {} }} from {module};", names.join(", "))),
-    );
-    lines.sort_by_key(|line| {
-        line.rsplit(" from ").next().map(|module| (module.starts_with("\"."), module.to_owned()))
-    });
-    lines.dedup();
-    [lines, constants].concat()
-}
-
 impl Dialect for Node {
+    /// The keywords, then the names and the helpers that an exported test uses.
     fn reserved(&self) -> &'static str {
-        "arguments await break case catch class const continue debugger default delete do else enum eval export \
-         extends false finally for function if implements import in instanceof interface let new null package \
-         private protected public return static super switch this throw true try typeof undefined var void while \
-         with yield anything assert collected context describe inspect matches named near test throwing"
+        "arguments await break case catch class const continue debugger default delete do else \
+         enum eval export extends false finally for function if implements import in instanceof \
+         interface let new null package private protected public return static super switch this \
+         throw true try typeof undefined var void while with yield \
+         anything assert collected context describe inspect matches named near test throwing"
     }
 
     fn class_name(&self, binding: &Binding, class: &BoundClass) -> String {
@@ -100,55 +34,16 @@ impl Dialect for Node {
     }
 
     fn value(&self, binding: &Binding, datum: &Datum) -> String {
-        let each = |items: &[Datum]| separated(items, |item| self.value(binding, item));
-        let native = datum.form.native.map_or("number", |native| &native.name);
-        let spelling = datum.form.native.map(|native| &native.notes.spelling);
-        match &datum.kind {
-            Kind::Integer(digits) if native == "bigint" => format!("{digits}n"),
-            Kind::Decimal(digits) if native == "string" => string(digits),
-            Kind::Decimal(digits) if native != "number" => {
-                format!("new {}(\"{digits}\")", expression(binding, native))
-            }
-            Kind::Integer(text) | Kind::Decimal(text) | Kind::Variable(text) => text.clone(),
-            Kind::Boolean(truth) => truth.to_string(),
-            Kind::Character(character) => string(&character.to_string()),
-            Kind::Text(text) => string(text),
-            Kind::Unit | Kind::Absent => "null".to_owned(),
-            Kind::Name(name, None) => string(name),
-            Kind::Name(name, Some(kind)) => {
-                let key = spelling.and_then(|spelling| spelling.constants.get(*name));
-                format!("{}{}", expression(binding, kind), access(key.map_or(name, String::as_str)))
-            }
-            Kind::Present(item) => self.value(binding, item),
-            Kind::List(items) | Kind::Bag(items) | Kind::Tuple(items) => {
-                format!("[{}]", each(items))
-            }
-            Kind::Set(items) if items.is_empty() => "new Set()".to_owned(),
-            Kind::Map(pairs) if pairs.is_empty() => "new Map()".to_owned(),
-            Kind::Set(items) => format!("new Set([{}])", each(items)),
-            Kind::Map(pairs) => {
-                let pair = |(key, own): &(Datum, Datum)| {
-                    format!("[{}, {}]", self.value(binding, key), self.value(binding, own))
-                };
-                format!("new Map([{}])", separated(pairs, pair))
-            }
-            Kind::Record { type_name, fields, parts } => {
-                let values = parts.iter().map(|part| self.value(binding, part));
-                let keyed = object(fields.unwrap_or_default().iter().zip(values));
-                match type_name.map(|name| expression(binding, name)) {
-                    Some(name) if spelling.is_some_and(|spelling| spelling.is_keyed) => {
-                        format!("new {name}({keyed})")
-                    }
-                    Some(name) => format!("new {name}({})", each(parts)),
-                    None => keyed,
-                }
-            }
-        }
+        value(binding, datum)
     }
 
-    fn whole(&self, whole: Whole) -> Option<String> {
-        Some(match whole {
-            Whole::Literal(own) => format!("{own}n"),
+    fn literals(&self) -> Option<&'static dyn Literals> {
+        Some(&Node)
+    }
+
+    fn whole(&self, number: Whole) -> Option<String> {
+        Some(match number {
+            Whole::Literal(number) => format!("{number}n"),
             Whole::Variable(name) => format!("BigInt({name})"),
         })
     }
@@ -156,43 +51,44 @@ impl Dialect for Node {
     fn sentinel(&self, sentinel: &Json) -> String {
         match sentinel {
             Json::String(text) => string(text),
+            // JSON lacks `undefined`, so the protocol has an object for it.
             Json::Object(_) => "undefined".to_owned(),
             _ => sentinel.to_string(),
         }
     }
 
+    /// JavaScript passes arguments by name as the keys of one object.
     fn keywords(&self, arguments: Vec<(&str, String)>) -> String {
         object(arguments)
     }
 
     fn call(&self, method: &BoundMethod, filled: String) -> String {
-        pertinent_binding::source::constructed(method, filled)
+        constructed(method, filled)
     }
 
     fn statement(&self, expression: &Expression) -> String {
         let source = &expression.source;
-        if source.starts_with('{') && source.contains(':') {
-            format!("({source});")
-        } else {
-            format!("{source};")
-        }
+        // At the start of a statement, an object would be taken for a block.
+        let is_object = source.starts_with('{') && source.contains(':');
+        if is_object { format!("({source});") } else { format!("{source};") }
     }
 
     fn declaration(&self, name: &str, expression: &Expression) -> String {
-        let (before, last) = split_last(&expression.source, &[]);
-        format!("{before}const {name} = {last};")
+        let (earlier_statements, last) = split_last(&expression.source, &[]);
+        format!("{earlier_statements}const {name} = {last};")
     }
 
     fn part(&self, whole: &str, form: Form, part: Part) -> String {
         match (part, form.crossing) {
+            // An option is its item, or `null`.
             (Part::Present, _) => whole.to_owned(),
-            (Part::Component(at), Crossing::Record { fields: Some(fields), .. }) => {
-                format!("{whole}{}", access(&fields[at]))
+            (Part::Component(position), Crossing::Record { fields: Some(fields), .. }) => {
+                format!("{whole}{}", access(&fields[position]))
             }
-            (Part::Component(at), _) => format!("Object.values({whole})[{at}]"),
-            (Part::Item(at), _) => format!("[...{whole}][{at}]"),
-            (Part::Key(at), _) => format!("entriesOf({whole})[{at}][0]"),
-            (Part::Value(at), _) => format!("entriesOf({whole})[{at}][1]"),
+            (Part::Component(position), _) => format!("Object.values({whole})[{position}]"),
+            (Part::Item(position), _) => format!("[...{whole}][{position}]"),
+            (Part::Key(position), _) => format!("entriesOf({whole})[{position}][0]"),
+            (Part::Value(position), _) => format!("entriesOf({whole})[{position}][1]"),
         }
     }
 
@@ -211,5 +107,151 @@ impl Dialect for Node {
             _ => return None,
         };
         description.members.contains_key(member).then(|| source.to_owned())
+    }
+}
+
+/// A string literal.
+pub fn string(text: &str) -> String {
+    utf16_quoted(text)
+}
+
+fn is_identifier(name: &str) -> bool {
+    let is_allowed = |character: char| character.is_alphanumeric() || "_$".contains(character);
+    name.starts_with(|first: char| !first.is_numeric()) && name.chars().all(is_allowed)
+}
+
+/// What follows an object to read one of its keys.
+fn access(key: &str) -> String {
+    if is_identifier(key) { format!(".{key}") } else { format!("[{}]", string(key)) }
+}
+
+/// An object literal, from its keys and the source of their values.
+pub fn object<K: AsRef<str>>(entries: impl IntoIterator<Item = (K, String)>) -> String {
+    let entry = |(key, value): (K, String)| match key.as_ref() {
+        key if is_identifier(key) => format!("{key}: {value}"),
+        key => format!("{}: {value}", string(key)),
+    };
+    format!("{{ {} }}", separated(entries, entry))
+}
+
+/// The source for a class or object that the binding refers to.
+pub fn expression<'b>(binding: &'b Binding, reference: &'b str) -> &'b str {
+    binding.notes.names.get(reference).map_or(reference, String::as_str)
+}
+
+fn value(binding: &Binding, datum: &Datum) -> String {
+    let listed = |items: &[Datum]| separated(items, |item| value(binding, item));
+    let number_type = datum.form.native.map_or("number", |native| &native.name);
+    let spelling = datum.form.native.map(|native| &native.notes.spelling);
+
+    match &datum.kind {
+        Kind::Integer(digits) if number_type == "bigint" => format!("{digits}n"),
+        Kind::Integer(source) | Kind::Variable(source) => source.clone(),
+        Kind::Decimal(digits) => match number_type {
+            "number" => digits.clone(),
+            "string" => string(digits),
+            class => format!("new {}(\"{digits}\")", expression(binding, class)),
+        },
+        Kind::Boolean(truth) => truth.to_string(),
+        Kind::Character(character) => string(&character.to_string()),
+        Kind::Text(text) => string(text),
+        Kind::Unit | Kind::Absent => "null".to_owned(),
+        Kind::Name(name, None) => string(name),
+        Kind::Name(name, Some(enumeration)) => {
+            let key = spelling.and_then(|spelling| spelling.constants.get(*name));
+            let member = access(key.map_or(name, String::as_str));
+            format!("{}{member}", expression(binding, enumeration))
+        }
+        Kind::Present(item) => value(binding, item),
+        Kind::List(items) | Kind::Bag(items) | Kind::Tuple(items) => format!("[{}]", listed(items)),
+        Kind::Set(items) if items.is_empty() => "new Set()".to_owned(),
+        Kind::Set(items) => format!("new Set([{}])", listed(items)),
+        Kind::Map(pairs) if pairs.is_empty() => "new Map()".to_owned(),
+        Kind::Map(pairs) => {
+            let entries = separated(pairs, |(key, item)| {
+                format!("[{}, {}]", value(binding, key), value(binding, item))
+            });
+            format!("new Map([{entries}])")
+        }
+        Kind::Record { type_name, fields, parts } => {
+            let components = parts.iter().map(|part| value(binding, part));
+            let plain_object = object(fields.unwrap_or_default().iter().zip(components));
+            let Some(reference) = type_name else { return plain_object };
+
+            let takes_object = spelling.is_some_and(|spelling| spelling.is_keyed);
+            let arguments = if takes_object { plain_object } else { listed(parts) };
+            format!("new {}({arguments})", expression(binding, reference))
+        }
+    }
+}
+
+/// The lines that bind each name which the binding mentions and which `is_used`. `path_to` takes
+/// the relative path of one of the project's files, and gives the path to import it by.
+pub fn imports(
+    binding: &Binding,
+    is_used: impl Fn(&str) -> bool,
+    path_to: impl Fn(&str) -> String,
+) -> Vec<String> {
+    let heads = binding.notes.names.values().filter_map(|source| source.split('.').next());
+    let mentioned: Vec<&str> = heads.chain(binding.words()).collect();
+
+    let mut imports = Imports::default();
+    for (name, origin) in &binding.notes.origins {
+        if !mentioned.contains(&name.as_str()) || !is_used(name) {
+            continue;
+        }
+        let is_relative = origin.module.starts_with('.');
+        let module = if is_relative { path_to(&origin.module) } else { origin.module.clone() };
+        imports.add(name, origin, string(&module));
+    }
+    imports.into_lines()
+}
+
+/// The start of a file, as it is gathered. A module is given by its string literal.
+#[derive(Default)]
+struct Imports {
+    /// Whole `import` declarations.
+    declarations: Vec<String>,
+    /// For each module, what goes between the braces of its one declaration of named imports.
+    named: BTreeMap<String, Vec<String>>,
+    /// The statements for the names that no declaration can bind.
+    constants: Vec<String>,
+}
+
+impl Imports {
+    fn add(&mut self, name: &str, origin: &Import, module: String) {
+        let path: String = origin.keys.iter().map(|key| access(key)).collect();
+        if origin.loader == Loader::Require {
+            self.declarations.push("import { createRequire } from \"node:module\";".to_owned());
+            let required = format!("createRequire(import.meta.url)({module})");
+            self.constants.push(format!("const {name} = {required}{path};"));
+            return;
+        }
+
+        match &origin.keys[..] {
+            [] => self.declarations.push(format!("import * as {name} from {module};")),
+            [key] if key == "default" => {
+                self.declarations.push(format!("import {name} from {module};"));
+            }
+            [key] if key == name => self.named.entry(module).or_default().push(name.to_owned()),
+            [key] => self.named.entry(module).or_default().push(format!("{key} as {name}")),
+            _ => self.constants.push(format!("const {name} = (await import({module})){path};")),
+        }
+    }
+
+    fn into_lines(self) -> Vec<String> {
+        let mut lines = self.declarations;
+        for (module, names) in &self.named {
+            lines.push(format!("import {{ {} }} from {module};", names.join(", ")));
+        }
+
+        // Packages come before the project's own files.
+        lines.sort_by_key(|line| {
+            let module = line.rsplit(" from ").next().unwrap_or_default();
+            (module.starts_with("\"."), module.to_owned())
+        });
+        lines.dedup();
+        lines.extend(self.constants);
+        lines
     }
 }

@@ -12,11 +12,12 @@ use pertinent_drive::toolchain::{
 };
 
 const DRIVER: &[NamedText] = crate::embedded!("node":
-    "channel.mjs", "driver.mjs", "main.mjs", "modules.mjs", "raising.mjs", "reflection.mjs",
-    "shapes.mjs", "snippets.mjs", "stubs.mjs", "synchrony.mjs", "tokens.mjs", "values.mjs",
-    "waiter.mjs", "performer.mjs", "anatomy.mjs", "catalogue.mjs", "faults.mjs", "hints.mjs",
-    "limits.mjs", "operations.mjs", "play.mjs", "privates.mjs", "sources.mjs", "states.mjs",
-    "survey.mjs", "views.mjs", "statics.mjs",
+    "anatomy.mjs", "arguments.mjs", "catalogue.mjs", "channel.mjs", "driver.mjs", "faults.mjs",
+    "guesses.mjs", "hints.mjs", "jsdoc.mjs", "limits.mjs", "main.mjs", "modules.mjs",
+    "operations.mjs", "performer.mjs", "play.mjs", "privates.mjs", "raising.mjs", "reflection.mjs",
+    "shaped.mjs", "shapes.mjs", "snippets.mjs", "sources.mjs", "states.mjs", "statics.mjs",
+    "stubs.mjs", "survey.mjs", "synchrony.mjs", "tokens.mjs", "values.mjs", "views.mjs",
+    "waiter.mjs",
 );
 
 const INSTALL_ADVICE: &str =

@@ -1,100 +1,30 @@
-//! Python's spelling.
+//! Spells values, statements and imports in Python.
+//!
+//! A class goes by its name without its module, and is imported from there. The source may call the
+//! helpers that an exported test file defines, such as `field`.
+
+mod literals;
 
 use pertinent_binding::protocol::Description;
+pub use pertinent_binding::source::text::tuple;
 use pertinent_binding::source::text::{quoted, separated, split_last};
-use pertinent_binding::source::{Dialect, Expression, Part, Whole};
+use pertinent_binding::source::{Dialect, Expression, Literals, Part, Whole};
 use pertinent_binding::{Binding, BoundClass, Crossing, Datum, Form, Kind};
 use serde_json::Value as Json;
 
 pub struct Python;
-
-pub fn string(text: &str) -> String {
-    quoted(text, |character| match character as u32 {
-        code @ ..=0xffff => format!("\\u{code:04x}"),
-        code => format!("\\U{code:08x}"),
-    })
-}
-
-pub use pertinent_binding::source::text::tuple;
-
-/// A dotted name without its module.
-pub fn short_name<'n>(binding: &Binding, dotted: &'n str) -> &'n str {
-    let module =
-        binding.descriptions.get(dotted).and_then(|description| description.module.as_ref());
-    module.and_then(|module| dotted.get(module.len() + 1..)).unwrap_or(dotted)
-}
-
-/// The exact type that a decimal crosses as, unless it is a float.
-pub fn exact_type<'b>(form: Form<'b>) -> Option<&'b str> {
-    form.native
-        .map(|native| native.name.as_str())
-        .filter(|&name| name != "float" && !name.is_empty())
-}
-
-/// `hashed` asks for a form that can be a key.
-fn value(binding: &Binding, datum: &Datum, hashed: bool) -> String {
-    let each = |items: &[Datum], hashed| {
-        items.iter().map(|item| value(binding, item, hashed)).collect::<Vec<_>>()
-    };
-    match &datum.kind {
-        Kind::Integer(text) | Kind::Variable(text) => text.clone(),
-        Kind::Decimal(digits) => exact_type(datum.form)
-            .map_or(digits.clone(), |name| format!("{}(\"{digits}\")", last_part(name))),
-        Kind::Boolean(truth) => Python.sentinel(&Json::Bool(*truth)),
-        Kind::Character(character) => string(&character.to_string()),
-        Kind::Text(text) => string(text),
-        Kind::Unit | Kind::Absent => "None".to_owned(),
-        Kind::Name(name, None) => string(name),
-        Kind::Name(name, Some(kind)) => {
-            format!("{}.{}", short_name(binding, kind), binding.member(kind, name).unwrap_or(name))
-        }
-        Kind::Present(item) => value(binding, item, hashed),
-        Kind::Set(items) if hashed => format!("frozenset([{}])", each(items, true).join(", ")),
-        Kind::Set(items) if items.is_empty() => "set()".to_owned(),
-        Kind::Set(items) => format!("{{{}}}", each(items, true).join(", ")),
-        Kind::List(items) | Kind::Bag(items) if !hashed => {
-            format!("[{}]", each(items, false).join(", "))
-        }
-        Kind::List(items) | Kind::Bag(items) | Kind::Tuple(items) => tuple(each(items, hashed)),
-        Kind::Map(pairs) => {
-            let entry = |(key, item): &(Datum, Datum)| {
-                format!("{}: {}", value(binding, key, true), value(binding, item, hashed))
-            };
-            format!("{{{}}}", separated(pairs, entry))
-        }
-        Kind::Record { type_name: None, fields, parts } => {
-            let entries = fields.unwrap_or_default().iter().zip(each(parts, hashed));
-            format!(
-                "{{{}}}",
-                separated(entries, |(field, part)| format!("{}: {part}", string(field)))
-            )
-        }
-        Kind::Record { type_name: Some(name), fields, parts } => {
-            let label =
-                |at: usize| fields.map(|fields| format!("{}=", fields[at])).unwrap_or_default();
-            let arguments = each(parts, hashed).into_iter().enumerate();
-            format!(
-                "{}({})",
-                short_name(binding, name),
-                separated(arguments, |(at, part)| label(at) + &part)
-            )
-        }
-    }
-}
-
-fn last_part(dotted: &str) -> &str {
-    dotted.rsplit('.').next().unwrap_or(dotted)
-}
 
 impl Dialect for Python {
     fn comment(&self) -> &'static str {
         "#"
     }
 
+    /// The keywords, then the built-in names and the helpers that an exported test uses.
     fn reserved(&self) -> &'static str {
-        "and as assert async await break class continue def del elif else except finally for from global if import \
-         in is lambda nonlocal not or pass raise return try while with yield dict frozenset id list set \
-         asyncio bag_of components entries field in_any_order in_order named near pytest record run same"
+        "and as assert async await break class continue def del elif else except finally for from \
+         global if import in is lambda nonlocal not or pass raise return try while with yield \
+         dict frozenset id list set asyncio bag_of components entries field in_any_order in_order \
+         named near pytest record run same"
     }
 
     fn class_name(&self, binding: &Binding, class: &BoundClass) -> String {
@@ -105,49 +35,35 @@ impl Dialect for Python {
         let mut lines: Vec<String> =
             binding.imports.iter().map(|module| format!("import {module}")).collect();
         for (dotted, description) in &binding.descriptions {
-            let is_named =
-                |module: &str| binding.words().any(|word| module.split('.').next() == Some(word));
-            let (module, name) =
-                (description.module.as_deref(), short_name(binding, dotted).split('.').next());
-            lines.extend(
-                module.zip(name).map(|(module, name)| format!("from {module} import {name}")),
-            );
-            let whole = module
-                .filter(|module| is_named(module))
-                .or(Some(dotted.as_str()).filter(|_| module.is_none() && description.instance));
-            lines.extend(whole.map(|module| format!("import {module}")));
+            lines.extend(imports_of_described(binding, dotted, description));
         }
-        let mut forms: Vec<Form> =
-            binding.methods.values().flat_map(|method| method.forms()).collect();
-        while let Some(form) = forms.pop() {
-            let exact =
-                exact_type(form).filter(|_| matches!(form.crossing, Crossing::Decimal { .. }));
-            lines.extend(
-                exact
-                    .and_then(|name| name.rsplit_once('.'))
-                    .map(|(module, name)| format!("from {module} import {name}")),
-            );
-            forms.extend(form.parts());
-        }
+        lines.extend(imports_of_exact_types(binding));
+
+        // As isort has it, the lines with `from` come last.
         lines.sort_by_key(|line| (line.starts_with("from"), line.clone()));
         lines.dedup();
         lines
     }
 
     fn value(&self, binding: &Binding, datum: &Datum) -> String {
-        value(binding, datum, false)
+        value(binding, datum, Hashing::NotNeeded)
     }
 
-    fn whole(&self, whole: Whole) -> Option<String> {
-        Some(match whole {
-            Whole::Literal(own) => own.to_string(),
+    fn literals(&self) -> Option<&'static dyn Literals> {
+        Some(&Python)
+    }
+
+    /// Python has one type of whole numbers.
+    fn whole(&self, number: Whole) -> Option<String> {
+        Some(match number {
+            Whole::Literal(number) => number.to_string(),
             Whole::Variable(name) => name.to_owned(),
         })
     }
 
     fn sentinel(&self, sentinel: &Json) -> String {
         match sentinel {
-            Json::Bool(truth) => if *truth { "True" } else { "False" }.to_owned(),
+            Json::Bool(truth) => boolean(*truth).to_owned(),
             Json::String(text) => string(text),
             Json::Number(number) => number.to_string(),
             _ => "None".to_owned(),
@@ -159,26 +75,18 @@ impl Dialect for Python {
     }
 
     fn declaration(&self, name: &str, expression: &Expression) -> String {
-        let (before, last) = split_last(&expression.source, &['\n']);
-        format!("{before}{name} = {last}")
+        let (earlier_statements, last) = split_last(&expression.source, &['\n']);
+        format!("{earlier_statements}{name} = {last}")
     }
 
     fn part(&self, whole: &str, form: Form, part: Part) -> String {
-        match (part, form.crossing) {
-            (Part::Present, _) => whole.to_owned(),
-            (Part::Component(at), Crossing::Record { fields: Some(fields), type_name, .. }) => {
-                // With no type to go by, the record may be an object, a mapping or a tuple.
-                if type_name.is_some() || form.native.is_some_and(|native| !native.name.is_empty())
-                {
-                    format!("{whole}.{}", fields[at])
-                } else {
-                    format!("field({whole}, {}, {at})", string(&fields[at]))
-                }
-            }
-            (Part::Component(at), _) => format!("{whole}[{at}]"),
-            (Part::Item(at), _) => format!("list({whole})[{at}]"),
-            (Part::Key(at), _) => format!("list(dict({whole}))[{at}]"),
-            (Part::Value(at), _) => format!("list(dict({whole}).values())[{at}]"),
+        match part {
+            // An option is its item, or `None`.
+            Part::Present => whole.to_owned(),
+            Part::Component(position) => component(whole, form, position),
+            Part::Item(position) => format!("list({whole})[{position}]"),
+            Part::Key(position) => format!("list(dict({whole}))[{position}]"),
+            Part::Value(position) => format!("list(dict({whole}).values())[{position}]"),
         }
     }
 
@@ -189,7 +97,7 @@ impl Dialect for Python {
         count: usize,
         description: &Description,
     ) -> Option<String> {
-        let (special, source) = match (name, inputs, count) {
+        let (special_method, source) = match (name, inputs, count) {
             ("size" | "len" | "length" | "count", 0, 1) => ("__len__", "len($self)"),
             ("contains" | "has" | "member", 1, 2) => ("__contains__", "$1 in $self"),
             ("get" | "at" | "lookup", _, 2) => ("__getitem__", "$self[$1]"),
@@ -198,6 +106,161 @@ impl Dialect for Python {
             ("items" | "iter" | "elements" | "to_list", 0, 1) => ("__iter__", "list($self)"),
             _ => return None,
         };
-        description.members.contains_key(special).then(|| source.to_owned())
+        description.members.contains_key(special_method).then(|| source.to_owned())
+    }
+}
+
+/// A string literal.
+pub fn string(text: &str) -> String {
+    quoted(text, |character| match u32::from(character) {
+        code @ ..=0xffff => format!("\\u{code:04x}"),
+        code => format!("\\U{code:08x}"),
+    })
+}
+
+fn boolean(truth: bool) -> &'static str {
+    if truth { "True" } else { "False" }
+}
+
+/// A dotted name without its module, as far as the driver has said which part that is.
+fn short_name<'n>(binding: &Binding, dotted: &'n str) -> &'n str {
+    let description = binding.descriptions.get(dotted);
+    match description.and_then(|description| description.module.as_ref()) {
+        Some(module) => dotted.get(module.len() + ".".len()..).unwrap_or(dotted),
+        None => dotted,
+    }
+}
+
+/// The dotted name of the type that a decimal crosses as, unless that is `float`.
+fn exact_type<'b>(form: Form<'b>) -> Option<&'b str> {
+    let name = form.native?.name.as_str();
+    if name == "float" || name.is_empty() { None } else { Some(name) }
+}
+
+/// The imports for a class, an object or a type that the driver has described.
+fn imports_of_described(binding: &Binding, dotted: &str, description: &Description) -> Vec<String> {
+    let Some(module) = &description.module else {
+        // An object that lies in no module is itself a module.
+        return if description.instance { vec![format!("import {dotted}")] } else { Vec::new() };
+    };
+
+    let outermost_name = first_part(short_name(binding, dotted));
+    let mut lines = vec![format!("from {module} import {outermost_name}")];
+    // The user's own source may name the module.
+    if binding.words().any(|word| word == first_part(module)) {
+        lines.push(format!("import {module}"));
+    }
+    lines
+}
+
+/// The imports for the types, such as `decimal.Decimal`, that any method's decimals cross as.
+fn imports_of_exact_types(binding: &Binding) -> Vec<String> {
+    let mut lines = Vec::new();
+    let mut pending: Vec<Form> =
+        binding.methods.values().flat_map(|method| method.forms()).collect();
+    while let Some(form) = pending.pop() {
+        if matches!(form.crossing, Crossing::Decimal { .. })
+            && let Some((module, name)) = exact_type(form).and_then(|name| name.rsplit_once('.'))
+        {
+            lines.push(format!("from {module} import {name}"));
+        }
+        pending.extend(form.parts());
+    }
+    lines
+}
+
+fn first_part(dotted: &str) -> &str {
+    dotted.split('.').next().unwrap_or(dotted)
+}
+
+fn last_part(dotted: &str) -> &str {
+    dotted.rsplit('.').next().unwrap_or(dotted)
+}
+
+/// Must a value be hashable, as a key or the member of a set must? Its lists are then tuples, and
+/// its sets are frozen.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Hashing {
+    Needed,
+    NotNeeded,
+}
+
+fn value(binding: &Binding, datum: &Datum, hashing: Hashing) -> String {
+    let values = |items: &[Datum], hashing| -> Vec<String> {
+        items.iter().map(|item| value(binding, item, hashing)).collect()
+    };
+
+    match &datum.kind {
+        Kind::Integer(source) | Kind::Variable(source) => source.clone(),
+        Kind::Decimal(digits) => match exact_type(datum.form) {
+            Some(dotted) => format!("{}(\"{digits}\")", last_part(dotted)),
+            None => digits.clone(),
+        },
+        Kind::Boolean(truth) => boolean(*truth).to_owned(),
+        Kind::Character(character) => string(&character.to_string()),
+        Kind::Text(text) => string(text),
+        Kind::Unit | Kind::Absent => "None".to_owned(),
+        Kind::Name(name, None) => string(name),
+        Kind::Name(name, Some(enumeration)) => {
+            let member = binding.member(enumeration, name).unwrap_or(name);
+            format!("{}.{member}", short_name(binding, enumeration))
+        }
+        Kind::Present(item) => value(binding, item, hashing),
+        Kind::Set(items) => {
+            let members = values(items, Hashing::Needed).join(", ");
+            match hashing {
+                Hashing::Needed => format!("frozenset([{members}])"),
+                Hashing::NotNeeded if items.is_empty() => "set()".to_owned(),
+                Hashing::NotNeeded => format!("{{{members}}}"),
+            }
+        }
+        Kind::List(items) | Kind::Bag(items) if hashing == Hashing::NotNeeded => {
+            format!("[{}]", values(items, hashing).join(", "))
+        }
+        Kind::List(items) | Kind::Bag(items) | Kind::Tuple(items) => tuple(values(items, hashing)),
+        Kind::Map(pairs) => {
+            let entries = separated(pairs, |(key, item)| {
+                let key = value(binding, key, Hashing::Needed);
+                format!("{key}: {}", value(binding, item, hashing))
+            });
+            format!("{{{entries}}}")
+        }
+        Kind::Record { type_name, fields, parts } => {
+            let class = type_name.map(|dotted| short_name(binding, dotted));
+            record(class, *fields, values(parts, hashing))
+        }
+    }
+}
+
+/// A call of the record's class, or a dictionary if it has none.
+fn record(class: Option<&str>, fields: Option<&[String]>, components: Vec<String>) -> String {
+    let named = fields.unwrap_or_default().iter().zip(&components);
+    match (class, fields) {
+        (Some(class), None) => format!("{class}({})", components.join(", ")),
+        (Some(class), Some(_)) => {
+            format!("{class}({})", separated(named, |(field, source)| format!("{field}={source}")))
+        }
+        (None, _) => {
+            let entries =
+                separated(named, |(field, source)| format!("{}: {source}", string(field)));
+            format!("{{{entries}}}")
+        }
+    }
+}
+
+/// An expression for one component of a tuple or a record.
+fn component(whole: &str, form: Form, position: usize) -> String {
+    let Crossing::Record { fields: Some(fields), type_name, .. } = form.crossing else {
+        return format!("{whole}[{position}]");
+    };
+    let field = &fields[position];
+
+    let has_class =
+        type_name.is_some() || form.native.is_some_and(|native| !native.name.is_empty());
+    if has_class {
+        format!("{whole}.{field}")
+    } else {
+        // With no type to go by, the record may be an object, a mapping or a tuple.
+        format!("field({whole}, {}, {position})", string(field))
     }
 }

@@ -17,9 +17,10 @@ use pertinent_drive::toolchain::{
 };
 
 const DRIVER: &[NamedText] = crate::embedded!("python":
-    "boot.py", "lookup.py", "reflection.py", "shapes.py", "snippets.py", "raising.py", "natives.py",
-    "stubs.py", "calls.py", "driver.py", "hints.py", "survey.py", "views.py", "play.py",
-    "overlay.py", "collaborators.py", "isolation.py", "busy.py",
+    "anatomy.py", "boot.py", "busy.py", "calls.py", "catalogue.py", "collaborators.py",
+    "digests.py", "driver.py", "faults.py", "guesses.py", "hints.py", "isolation.py", "lookup.py",
+    "natives.py", "operations.py", "overlay.py", "play.py", "raising.py", "reflection.py",
+    "shaped.py", "shapes.py", "snippets.py", "stubs.py", "survey.py", "views.py",
 );
 
 /// How the report of the module `faulthandler` begins, when the interpreter crashes.

@@ -159,9 +159,7 @@ impl PurposesArguments {
             list.clear();
         }
 
-        let json = || {
-            json!({ "purposes": consistent, "inconsistent": inconsistent, "undecided": undecided })
-        };
+        let json = || json!({ "purposes": consistent, "inconsistent": inconsistent, "undecided": undecided });
         Ok(Outcome {
             status: if consistent.is_empty() { Status::Undecided } else { Status::Pass },
             result: format.choose(json, || list),
