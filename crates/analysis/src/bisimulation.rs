@@ -31,7 +31,7 @@ const SIDES: Both<usize> = [SUPERTYPE, SUBTYPE];
 
 /// What a comparison of a subtype with its supertype has found.
 #[derive(Clone, Debug, Default)]
-pub struct Compared {
+pub struct SubtypeComparison {
     /// A formula that holds on one side only, as each side spells it and with its truth there.
     pub difference: Option<Both<FormulaTest>>,
     /// Calls, as each side spells them, on the last of which the subtype promises less.
@@ -42,7 +42,7 @@ pub struct Compared {
     pub is_exhaustive: bool,
 }
 
-impl Compared {
+impl SubtypeComparison {
     /// The tests that show the subtype claim to be false, if there are any.
     pub fn refutation(&self) -> Option<&Both<FormulaTest>> {
         match (&self.difference, &self.breach) {
@@ -72,14 +72,14 @@ impl Compared {
 
 /// Compares the child of a [`Diff`] with its parent, starting from each pair of creation methods
 /// that the `Diff` has.
-pub fn compare<'m>(model: &'m Model<'m>, diff: &'m Diff) -> Compared {
+pub fn compare<'m>(model: &'m Model<'m>, diff: &'m Diff) -> SubtypeComparison {
     let starts = model.engine().start().unwrap_or_default();
-    let Some(start) = starts.first() else { return Compared::default() };
+    let Some(start) = starts.first() else { return SubtypeComparison::default() };
 
     let mut game = Game::new(model, diff);
     let result = game.search_from_start(start);
     let tests = result.difference.and_then(|difference| tests_of(model, &difference.formula));
-    Compared {
+    SubtypeComparison {
         difference: tests.filter(|[supertype, subtype]| supertype.expected != subtype.expected),
         breach: game.compared.breach,
         depth: result.depth,

@@ -10,8 +10,8 @@ mod conditions;
 
 use std::ops::RangeInclusive;
 
-use pertinent_semantics::symbolic::{Bounds, Exploration, Store, Sym, explore};
-use pertinent_semantics::{Attempt, Model};
+use pertinent_semantics::symbolic::{Exploration, ExplorationBounds, Store, Sym, explore};
+use pertinent_semantics::{AxiomAttempt, Model};
 use pertinent_spec::schedule::RuleStep;
 use pertinent_spec::{AxiomId, MethodKind, PlaceId};
 
@@ -21,7 +21,7 @@ pub use conditions::Circumstance;
 
 /// The bounds of one proof. A proof needs every path, so it gets many runs. Its narrowing is
 /// shallow, since a recursion that outlasts a few generators will outlast any number.
-const PROOF: Bounds = Bounds { runs: 256, steps: 5_000, narrowing: 3 };
+const PROOF: ExplorationBounds = ExplorationBounds { runs: 256, steps: 5_000, narrowing: 3 };
 
 pub struct Contracts<'m> {
     model: &'m Model<'m>,
@@ -35,7 +35,7 @@ impl<'m> Contracts<'m> {
     }
 
     /// Probes an axiom with each call that has a contract, in any state.
-    pub fn attempts(&self, axiom: AxiomId) -> Exploration<Vec<Attempt<Sym>>> {
+    pub fn attempts(&self, axiom: AxiomId) -> Exploration<Vec<AxiomAttempt<Sym>>> {
         let inputs = self.model.inputs(self.model.spec.axioms[axiom].method);
         let tokens = self.sees_one_state(axiom).then(|| self.token_counts(axiom));
         explore(self.model, &Store::default(), PROOF, |engine| {

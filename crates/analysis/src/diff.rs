@@ -43,9 +43,9 @@ pub struct MethodDiff {
     /// The parent's tests of the method may still hold, even if its semantics is modified.
     pub is_extension: bool,
     /// A place that the method reads, and that starts with other tokens in the child.
-    pub restarted: Option<PlaceId>,
+    pub differing_initial_place: Option<PlaceId>,
     /// Why the method's code may start from another state in the child.
-    pub unsettled: Option<String>,
+    pub why_code_starts_otherwise: Option<String>,
     /// The fields that the method's code reads and writes in the child. `None` if that is unknown.
     pub fields: Option<BTreeSet<String>>,
 }
@@ -53,7 +53,7 @@ pub struct MethodDiff {
 /// A creation method of the parent, and the child's that stands for it. The child's may have
 /// further parameters, which come last.
 #[derive(Clone, Debug)]
-pub struct Creation {
+pub struct CreationPair {
     pub parent: MethodId,
     pub child: MethodId,
     /// The child's places that the two methods fill differently. `None` if the methods differ in
@@ -71,7 +71,7 @@ pub struct Diff {
     pub child: ClassId,
     /// The parent's methods, then those that the child adds.
     pub methods: Vec<MethodDiff>,
-    pub creations: Vec<Creation>,
+    pub creations: Vec<CreationPair>,
     /// Why no test can have run on the parent, if none can.
     pub untested: Option<String>,
 }
@@ -88,7 +88,7 @@ impl Diff {
             is_subtype,
         };
 
-        let creations: Vec<Creation> = spec
+        let creations: Vec<CreationPair> = spec
             .callable(parent)
             .filter(|&method| spec.methods[method].kind == MethodKind::Creation)
             .filter_map(|old| comparer.creation(old))
@@ -119,8 +119,8 @@ impl Diff {
             method.interface != Change::Kept
                 || method.semantics != Change::Kept
                 || method.implementation != Change::Kept
-                || method.restarted.is_some()
-                || method.unsettled.is_some()
+                || method.differing_initial_place.is_some()
+                || method.why_code_starts_otherwise.is_some()
         })
     }
 
@@ -167,7 +167,7 @@ struct ClassComparer<'a> {
 impl ClassComparer<'_> {
     /// Pairs a creation method of the parent with the child's that is most like it: one with the
     /// same name, or else one that differs on the fewest places and has the fewest parameters.
-    fn creation(&self, old: MethodId) -> Option<Creation> {
+    fn creation(&self, old: MethodId) -> Option<CreationPair> {
         let spec = self.spec;
         let old_method = &spec.methods[old];
         let mut candidates = Vec::new();
@@ -195,14 +195,19 @@ impl ClassComparer<'_> {
             let rank =
                 (!is_namesake, differing.as_ref().map(Vec::len), new_method.parameters.len());
             let keeps_contract = self.correspondence.same_contract(old, new);
-            let creation =
-                Creation { parent: old, child: new, differing, keeps_contract, is_rewritten: true };
+            let creation = CreationPair {
+                parent: old,
+                child: new,
+                differing,
+                keeps_contract,
+                is_rewritten: true,
+            };
             candidates.push((rank, creation));
         }
         candidates.into_iter().min_by_key(|&(rank, _)| rank).map(|(_, creation)| creation)
     }
 
-    fn methods(&self, creations: &[Creation]) -> Vec<MethodDiff> {
+    fn methods(&self, creations: &[CreationPair]) -> Vec<MethodDiff> {
         let Correspondence { parent, child, .. } = *self.correspondence;
         let differing = creations.iter().filter_map(|creation| creation.differing.as_ref());
         let differing_places: Vec<PlaceId> = differing.flatten().copied().collect();
@@ -244,8 +249,8 @@ impl ClassComparer<'_> {
             semantics: change.clone(),
             implementation: change,
             is_extension: false,
-            restarted: None,
-            unsettled: None,
+            differing_initial_place: None,
+            why_code_starts_otherwise: None,
             fields: Some(BTreeSet::new()),
         }
     }
@@ -262,7 +267,7 @@ impl ClassComparer<'_> {
             semantics: self.change_of_semantics(old, new),
             implementation: Change::Modified("not known: the code was not read".to_owned()),
             is_extension: self.is_described(new) && (widens || self.is_subtype),
-            restarted: places_read.find(|place| differing_places.contains(place)),
+            differing_initial_place: places_read.find(|place| differing_places.contains(place)),
             ..self.uniform(new, Change::Kept)
         }
     }

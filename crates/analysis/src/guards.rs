@@ -5,8 +5,8 @@
 //! is the result of [`least_tokens`].
 
 use pertinent_semantics::Model;
-use pertinent_semantics::symbolic::{Bounds, Store, explore};
-use pertinent_spec::schedule::{Argument, Pattern, RuleStep};
+use pertinent_semantics::symbolic::{ExplorationBounds, Store, explore};
+use pertinent_spec::schedule::{RuleArgument, RulePattern, RuleStep};
 use pertinent_spec::{
     Axiom, AxiomId, Class, MethodId, MethodKind, MethodMeaning, PlaceId, Spec, deep,
 };
@@ -142,8 +142,10 @@ impl GuardFinder<'_> {
                 let mut may_reject_result = false;
                 for (position, argument) in call.arguments.iter().enumerate() {
                     match argument {
-                        Argument::Input(_) => given |= 1 << position,
-                        Argument::Output(pattern) => may_reject_result |= can_fail(spec, pattern),
+                        RuleArgument::Input(_) => given |= 1 << position,
+                        RuleArgument::Output(pattern) => {
+                            may_reject_result |= can_fail(spec, pattern)
+                        }
                     }
                 }
                 let may_fail = may_reject_result || self.can_refuse(call.method, given);
@@ -175,23 +177,24 @@ impl GuardFinder<'_> {
 
     /// Is it proved that one of a method's axioms applies, whatever its inputs and tokens are?
     fn cases_are_exhaustive(&self, method: MethodId, given: u64) -> bool {
-        let paths = explore(self.model, &Store::default(), Bounds::default(), |engine| {
-            engine.fires_with_any_tokens(method, given, self.least)
-        });
+        let paths =
+            explore(self.model, &Store::default(), ExplorationBounds::default(), |engine| {
+                engine.fires_with_any_tokens(method, given, self.least)
+            });
         paths.complete && paths.stops.is_empty() && paths.leaves.iter().all(|path| path.value)
     }
 }
 
 /// Might some value of its sort not match a pattern?
-fn can_fail(spec: &Spec, pattern: &Pattern) -> bool {
+fn can_fail(spec: &Spec, pattern: &RulePattern) -> bool {
     match pattern {
-        Pattern::Bind(_) => false,
-        Pattern::Construct(generator, parts) => {
+        RulePattern::Bind(_) => false,
+        RulePattern::Construct(generator, parts) => {
             let sort = spec.functions[*generator].result;
             let has_other_generators = spec.generators(sort).nth(1).is_some();
             has_other_generators || parts.iter().any(|part| can_fail(spec, part))
         }
-        Pattern::Offset { least, inner, .. } => least.is_some() || can_fail(spec, inner),
-        Pattern::Equal(..) | Pattern::Within(..) => true,
+        RulePattern::Offset { least, inner, .. } => least.is_some() || can_fail(spec, inner),
+        RulePattern::Equal(..) | RulePattern::Within(..) => true,
     }
 }

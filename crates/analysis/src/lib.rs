@@ -19,11 +19,14 @@ mod unify;
 
 pub use conflicts::check_equations;
 pub use contracts::{Circumstance, Contracts};
-pub use diff::{Change, Creation, Diff, MethodDiff};
+pub use diff::{Change, CreationPair, Diff, MethodDiff};
 pub use guards::{Guard, can_refuse, guards, least_tokens};
 pub use lint::lint;
 pub use methods::{Classification, classify, is_observer, reached_methods, rules_behind};
-pub use participants::{Offer, Participant, Participants, statics_behind, types_within};
+pub use participants::{Participant, Participants, TestScope, statics_behind, types_within};
 pub use relations::{descends, firewall, is_subtype};
-pub use space::{Space, Transit, Ways, examples, marking, receivers, shown_name, ways};
+pub use space::{
+    CallFiring, CallFirings, ReachableStates, example_calls, firings_of, marking, receivers,
+    shown_name,
+};
 pub use theorems::check_theorems;

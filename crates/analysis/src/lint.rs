@@ -12,7 +12,7 @@ mod tokens;
 use pertinent_semantics::Model;
 use pertinent_syntax::{Diagnostic, Span};
 
-use crate::Offer;
+use crate::TestScope;
 
 /// The warnings for the project's text, in the order of that text. With `thorough`, it also
 /// searches the states of each class for axioms that overlap.
@@ -22,7 +22,7 @@ pub fn lint(model: &Model, thorough: bool) -> Vec<Diagnostic> {
     cases::missing_cases(model, &mut warnings);
     shadows::shadowed_equations(spec, &mut warnings);
 
-    let scope = Offer::everything(spec);
+    let scope = TestScope::everything(spec);
     for class in spec.concrete_classes() {
         tokens::lost_and_extra_tokens(spec, class, &mut warnings);
         firing::idle_axioms(model, class, &mut warnings);

@@ -5,7 +5,8 @@
 //! in another way, counts as a mutator.
 
 use pertinent_spec::{
-    Axiom, ClassId, Equality, Head, MethodId, MethodKind, MethodMeaning, PlaceId, Shape, Spec, Term,
+    Axiom, ClassId, Equality, Head, MethodId, MethodKind, MethodMeaning, PlaceId, SortShape, Spec,
+    Term,
 };
 use pertinent_syntax::Span;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -112,7 +113,7 @@ fn callees(spec: &Spec, caller: MethodId) -> impl Iterator<Item = MethodId> {
             spec.subsorts(request.receiver.sort).take(usize::MAX)
         };
         receiver_sorts.filter_map(move |sort| match spec.sorts[sort].shape {
-            Shape::Object(class) => spec.dispatch(class, request.method),
+            SortShape::Object(class) => spec.dispatch(class, request.method),
             _ => None,
         })
     })

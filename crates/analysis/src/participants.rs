@@ -12,7 +12,7 @@ use crate::relations::class_of_sort;
 
 /// What tests may create and call.
 #[derive(Clone, Debug, Default)]
-pub struct Offer {
+pub struct TestScope {
     pub classes: Vec<ClassId>,
     /// The static objects that tests may name.
     pub objects: Vec<ObjectId>,
@@ -20,20 +20,20 @@ pub struct Offer {
     pub all_subtypes: bool,
     /// Pairs of a class and a subtype that does not differ from it. Even with `all_subtypes`, tests
     /// do not pass such a subtype where they pass the class.
-    pub alike: Vec<(ClassId, ClassId)>,
+    pub unchanged_subtypes: Vec<(ClassId, ClassId)>,
     /// The methods that a plan does not call.
     pub left_out: Vec<MethodId>,
     /// An operational profile: how often walks call some methods. Any other method has weight 1.
     pub weights: Vec<(MethodId, usize)>,
 }
 
-impl Offer {
+impl TestScope {
     /// Every concrete class and every static object.
-    pub fn everything(spec: &Spec) -> Offer {
-        Offer {
+    pub fn everything(spec: &Spec) -> TestScope {
+        TestScope {
             classes: spec.concrete_classes().collect(),
             objects: spec.objects.ids().collect(),
-            ..Offer::default()
+            ..TestScope::default()
         }
     }
 
@@ -45,7 +45,9 @@ impl Offer {
         if !self.all_subtypes {
             classes.truncate(1);
         } else if let Some(&first) = classes.first() {
-            classes.retain(|&class| class == first || !self.alike.contains(&(first, class)));
+            classes.retain(|&class| {
+                class == first || !self.unchanged_subtypes.contains(&(first, class))
+            });
         }
         classes
     }
@@ -68,18 +70,18 @@ pub struct Participants {
     /// The class under test.
     pub focus: ClassId,
     /// In the order of the classes, so each comes after those that it needs.
-    pub parts: Vec<Participant>,
+    pub classes: Vec<Participant>,
     /// The static objects that tests call or pass.
     pub statics: Vec<(ObjectId, ClassId)>,
     /// The sorts that a method of the focus takes and that tests cannot supply: a type with no
     /// class in scope, or an opaque sort whose values no class makes.
-    pub lacking: Vec<SortId>,
+    pub unsupplied_sorts: Vec<SortId>,
     /// The weights of the operational profile, for the methods of these classes.
     pub weights: Vec<(MethodId, usize)>,
 }
 
 impl Participants {
-    pub fn of(spec: &Spec, focus: ClassId, scope: &Offer) -> Participants {
+    pub fn of(spec: &Spec, focus: ClassId, scope: &TestScope) -> Participants {
         let mut needs = Needs { classes: vec![focus], ..Needs::default() };
         let mut next = 0;
         while let Some(&class) = needs.classes.get(next) {
@@ -104,30 +106,30 @@ impl Participants {
         weights.retain(|&(method, _)| needs.classes.contains(&spec.methods[method].class));
         Participants {
             focus,
-            parts: needs.classes.iter().map(participant).collect(),
+            classes: needs.classes.iter().map(participant).collect(),
             statics: statics.iter().map(|&object| (object, spec.objects[object].class)).collect(),
-            lacking: needs.lacking,
+            unsupplied_sorts: needs.lacking,
             weights,
         }
     }
 
     /// Adds the classes and static objects that take part in the tests of another focus.
     pub fn join(&mut self, mut further: Participants) {
-        further.parts.retain(|participant| self.part(participant.class).is_none());
+        further.classes.retain(|participant| self.for_class(participant.class).is_none());
         further.statics.retain(|object| !self.statics.contains(object));
-        self.parts.append(&mut further.parts);
+        self.classes.append(&mut further.classes);
         self.statics.append(&mut further.statics);
-        self.parts.sort_by_key(|participant| participant.class);
+        self.classes.sort_by_key(|participant| participant.class);
     }
 
     /// The participant for a class, if that class takes part.
-    pub fn part(&self, class: ClassId) -> Option<&Participant> {
-        self.parts.iter().find(|participant| participant.class == class)
+    pub fn for_class(&self, class: ClassId) -> Option<&Participant> {
+        self.classes.iter().find(|participant| participant.class == class)
     }
 }
 
 impl Participant {
-    fn of(spec: &Spec, scope: &Offer, class: ClassId, most_objects: usize) -> Participant {
+    fn of(spec: &Spec, scope: &TestScope, class: ClassId, most_objects: usize) -> Participant {
         let in_scope = spec.callable(class).filter(|method| !scope.left_out.contains(method));
         let (creations, methods): (Vec<_>, Vec<_>) =
             in_scope.partition(|&method| spec.methods[method].kind == MethodKind::Creation);
@@ -154,7 +156,7 @@ struct Needs {
 
 impl Needs {
     /// Adds what the methods of one class need.
-    fn add_needs_of(&mut self, spec: &Spec, scope: &Offer, class: ClassId, focus: ClassId) {
+    fn add_needs_of(&mut self, spec: &Spec, scope: &TestScope, class: ClassId, focus: ClassId) {
         let methods = spec.callable(class).map(|method| &spec.methods[method]);
         let parameters: Vec<SortId> =
             methods.flat_map(|method| &method.parameters).copied().collect();

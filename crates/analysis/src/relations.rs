@@ -1,6 +1,6 @@
 //! How classes depend on each other: by inheritance, by subtyping, and as clients of suppliers.
 
-use pertinent_spec::{ClassId, Shape, SortId, Spec};
+use pertinent_spec::{ClassId, SortId, SortShape, Spec};
 
 use crate::{statics_behind, types_within};
 
@@ -24,7 +24,7 @@ pub fn is_subtype(spec: &Spec, lower: ClassId, upper: ClassId) -> bool {
 /// The class whose objects are the values of a sort, if it is a class type.
 pub(crate) fn class_of_sort(spec: &Spec, sort: SortId) -> Option<ClassId> {
     match spec.sorts[sort].shape {
-        Shape::Object(class) => Some(class),
+        SortShape::Object(class) => Some(class),
         _ => None,
     }
 }

@@ -20,7 +20,7 @@ mod node;
 
 use std::sync::Arc;
 
-use pertinent_semantics::symbolic::{Bounds, Exploration, Leaf, Store, Sym, explore};
+use pertinent_semantics::symbolic::{Exploration, ExplorationBounds, Leaf, Store, Sym, explore};
 use pertinent_semantics::{Call, Firing, Model, Run, State};
 use pertinent_spec::{AxiomId, ClassId, MethodId, ObjectId};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -120,7 +120,7 @@ impl<'m> StateSearch<'m> {
     ) -> Exploration<TriedMove> {
         let model = self.model;
         let spent = self.spent.entry(next.method).or_default();
-        let mut bounds = Bounds::default();
+        let mut bounds = ExplorationBounds::default();
         if *spent > WORK_PER_METHOD {
             // Two runs for each case, and a few to spare. A probed axiom counts as four cases.
             let cases =

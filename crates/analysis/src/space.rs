@@ -6,7 +6,7 @@
 
 use pertinent_semantics::symbolic::Store;
 use pertinent_semantics::{
-    Attempt, Call, Model, Palette, Picker, Run, Situation, State, is_anonymous,
+    AxiomAttempt, Call, Model, Palette, Picker, Run, Situation, State, is_anonymous,
 };
 use pertinent_spec::{AxiomId, ClassId, MethodId, MethodKind, ObjectId, PlaceId, Spec, Value};
 use rustc_hash::FxHashMap;
@@ -21,7 +21,7 @@ const WORK: u64 = 200_000;
 const CASES: usize = 4;
 
 /// One way in which a call can happen.
-pub struct Transit {
+pub struct CallFiring {
     /// The call with its results.
     pub call: Call,
     pub fired: Vec<AxiomId>,
@@ -29,16 +29,16 @@ pub struct Transit {
 }
 
 /// All that can come of a call.
-pub struct Ways {
-    pub transits: Vec<Transit>,
+pub struct CallFirings {
+    pub firings: Vec<CallFiring>,
     /// The call has a contract, and keeps values in their ranges.
     pub is_admissible: bool,
     /// How near each axiom came to firing, which explains a refusal.
-    pub attempts: Vec<Attempt<Value>>,
+    pub attempts: Vec<AxiomAttempt<Value>>,
 }
 
 /// A graph of ground states.
-pub struct Space {
+pub struct ReachableStates {
     /// The first state is the start.
     pub states: Vec<Situation>,
     /// Each call, between the indices of its source and its target.
@@ -57,7 +57,7 @@ pub fn receivers(spec: &Spec, here: &Situation) -> Vec<(ObjectId, ClassId)> {
 
 /// Makes a call in every way that it can happen. An argument that is `None` is a result. The
 /// objects that the call creates or hands out get names.
-pub fn ways(model: &Model, here: &Situation, call: &Call<Option<Value>>) -> Run<Ways> {
+pub fn firings_of(model: &Model, here: &Situation, call: &Call<Option<Value>>) -> Run<CallFirings> {
     let mut prober = model.engine();
     prober.probing = true;
     let attempts = prober.step(&here.state, call)?.attempts;
@@ -66,22 +66,22 @@ pub fn ways(model: &Model, here: &Situation, call: &Call<Option<Value>>) -> Run<
     let mut transits = Vec::new();
     for firing in outcome.firings {
         let fired = firing.fired.clone();
-        let mut after = here.sketch();
+        let mut after = here.scratch_copy();
         if let Some(call) = after.take(model.spec, call, firing) {
-            transits.push(Transit { call, fired, after });
+            transits.push(CallFiring { call, fired, after });
         }
     }
-    Ok(Ways { transits, is_admissible: outcome.admissible, attempts })
+    Ok(CallFirings { firings: transits, is_admissible: outcome.admissible, attempts })
 }
 
 /// Some calls of a method that can happen, and whether it is certain that each case has been tried.
 /// `object` is `None` for a method that creates one.
-pub fn examples(
+pub fn example_calls(
     model: &Model,
     here: &Situation,
     object: Option<ObjectId>,
     method: MethodId,
-) -> (Vec<Transit>, bool) {
+) -> (Vec<CallFiring>, bool) {
     let start = (to_symbolic(&here.state), Store::default());
     let named: Vec<_> = here.state.objects().filter(|&(object, _)| !is_anonymous(object)).collect();
     let mut search = StateSearch::starting_at(model, [start], &named, WORK);
@@ -89,7 +89,7 @@ pub fn examples(
     let object = object.unwrap_or(here.namer.next(model.spec));
     let paths = search.attempt(&node, Move { object, method }, None);
 
-    let mut examples: Vec<Transit> = Vec::new();
+    let mut examples: Vec<CallFiring> = Vec::new();
     let mut is_certain = paths.complete && paths.stops.is_empty();
     let firing_paths = paths.leaves.iter().filter(|path| !path.value.outcome.firings.is_empty());
     for path in firing_paths.take(CASES) {
@@ -97,12 +97,12 @@ pub fn examples(
         let mut picker = Picker::new(0, 0);
         picker.palette = Palette::Few { low: 1, count: 2 };
         let witness = node.witness(model, &path.store, &path.value.call, &mut picker);
-        let Some(Ok(ways)) = witness.map(|witness| ways(model, here, &witness.last)) else {
+        let Some(Ok(ways)) = witness.map(|witness| firings_of(model, here, &witness.last)) else {
             is_certain = false;
             continue;
         };
 
-        for transit in ways.transits.into_iter().take(CASES) {
+        for transit in ways.firings.into_iter().take(CASES) {
             let is_known = examples.iter().any(|example| {
                 example.call == transit.call && example.after.state == transit.after.state
             });
@@ -148,14 +148,15 @@ fn token_text(spec: &Spec, here: &Situation, place: PlaceId, value: &Value) -> S
     text
 }
 
-impl Space {
+impl ReachableStates {
     /// The first `bound` states that the tests of a class can reach, breadth first.
-    pub fn of(model: &Model, participants: &Participants, bound: usize) -> Run<Space> {
+    pub fn of(model: &Model, participants: &Participants, bound: usize) -> Run<ReachableStates> {
         let spec = model.spec;
         let start = Situation::new(model, &[])?;
         let mut indices: FxHashMap<State, usize> = FxHashMap::default();
         indices.insert(start.state.clone(), 0);
-        let mut space = Space { states: vec![start], edges: Vec::new(), frontier: Vec::new() };
+        let mut space =
+            ReachableStates { states: vec![start], edges: Vec::new(), frontier: Vec::new() };
 
         // Each entry is the index of a state, and the methods that were called to reach it.
         let mut unvisited: Frontier<(usize, Vec<MethodId>)> = Frontier::default();
@@ -167,8 +168,8 @@ impl Space {
             for Move { object, method } in moves {
                 let creates = spec.methods[method].kind == MethodKind::Creation;
                 let receiver = if creates { None } else { Some(object) };
-                let (transits, _) = examples(model, &here, receiver, method);
-                for Transit { call, after, .. } in transits {
+                let (transits, _) = example_calls(model, &here, receiver, method);
+                for CallFiring { call, after, .. } in transits {
                     if let Some(&target) = indices.get(&after.state) {
                         space.edges.push((source, call, target));
                     } else if space.states.len() < bound {

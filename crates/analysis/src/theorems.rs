@@ -3,7 +3,7 @@
 //! A theorem that survives is not proved. One that is refuted is false, since the concrete rewriter
 //! confirms each counterexample.
 
-use pertinent_semantics::symbolic::{Bounds, Store, explore};
+use pertinent_semantics::symbolic::{ExplorationBounds, Store, explore};
 use pertinent_semantics::{Concrete, Domain, Engine, Model, Picker, Run};
 use pertinent_spec::{Spec, Theorem, Value};
 use pertinent_syntax::ast::Modifier;
@@ -70,7 +70,7 @@ pub(crate) fn counterexample(model: &Model, theorem: &Theorem) -> Option<Vec<Val
 }
 
 fn by_narrowing(model: &Model, theorem: &Theorem, picker: &mut Picker) -> Option<Vec<Value>> {
-    let bounds = Bounds { runs: SAMPLES, steps: STEPS / 40, narrowing: 4 };
+    let bounds = ExplorationBounds { runs: SAMPLES, steps: STEPS / 40, narrowing: 4 };
     let failing_paths = explore(model, &Store::default(), bounds, |engine| {
         let unknowns = theorem.variables.iter().map(|variable| engine.fresh(variable.sort));
         let unknowns = unknowns.collect::<Run<Vec<_>>>()?;

@@ -15,7 +15,7 @@ use serde_json::Value as Json;
 use crate::config::ValueConfig;
 use crate::protocol::{Definition, Description, Native, Natives, ProgramNotes};
 use crate::source::Dialect;
-use crate::{Config, Crossing, Form, Language, Located, Template, convention, folded};
+use crate::{Config, Crossing, Language, Located, Template, ValueForm, convention, folded};
 
 /// How the classes of a specification map to one program. [`Binding::resolve`] makes it.
 #[derive(Clone, Debug)]
@@ -199,9 +199,9 @@ impl BoundMethod {
     }
 
     /// The form of each parameter.
-    pub fn forms(&self) -> impl Iterator<Item = Form<'_>> {
+    pub fn forms(&self) -> impl Iterator<Item = ValueForm<'_>> {
         let crossings = self.crossings.iter().enumerate();
-        crossings.map(|(position, crossing)| Form::new(crossing, self.native(position)))
+        crossings.map(|(position, crossing)| ValueForm::new(crossing, self.native(position)))
     }
 }
 
@@ -253,8 +253,10 @@ impl Binding {
     /// The optional capabilities that a driver must have, each with a place that needs it.
     pub fn needs(&self) -> Vec<(&'static str, Span)> {
         let mut needs = Vec::new();
-        let capturing =
-            self.methods.values().filter(|method| method.forms().any(Form::has_captured_value));
+        let capturing = self
+            .methods
+            .values()
+            .filter(|method| method.forms().any(ValueForm::has_captured_value));
         if let Some(span) = capturing.map(|method| method.span).min() {
             needs.push(("captured", span));
         }

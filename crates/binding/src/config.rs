@@ -19,10 +19,10 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 pub use classes::{CallConfig, ClassConfig, RefusalSignal};
-pub use plans::{Plan, SUBTYPES, SYNTHESES};
+pub use plans::{PlanConfig, SUBTYPES, SYNTHESES};
 pub use reactive::ReactiveConfig;
 use reader::ConfigReader;
-pub use target::Target;
+pub use target::TargetConfig;
 pub use values::ValueConfig;
 
 use crate::{Access, Language};
@@ -39,12 +39,12 @@ pub struct Located<T> {
 pub struct Config {
     /// The files and folders of the specification, if they are listed.
     pub spec: Option<Vec<Located<String>>>,
-    pub target: Option<Target>,
+    pub target: Option<TargetConfig>,
     /// The tables `[bind.Class]`, in written order.
     pub bind: Vec<ClassConfig>,
     /// The entries of `[values]`, in written order.
     pub values: Vec<ValueConfig>,
-    pub plans: Vec<Plan>,
+    pub plans: Vec<PlanConfig>,
     pub reactive: ReactiveConfig,
     pub access: Access,
     /// This is found by running the program, and is not in the file.
@@ -60,7 +60,7 @@ pub struct InPlace {
     /// The methods of the operations that are known to do so.
     pub known: Vec<MethodId>,
     /// More are being looked for, so the driver is to report each call that returns nothing.
-    pub is_open: bool,
+    pub is_being_probed: bool,
 }
 
 impl Config {

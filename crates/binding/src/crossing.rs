@@ -8,11 +8,11 @@
 mod derive;
 mod wire;
 
-use pertinent_spec::{Chain, FunctionId, Role, Value};
+use pertinent_spec::{Chain, FunctionId, SortRole, Value};
 
 pub(crate) use derive::CrossingDeriver;
 
-use crate::protocol::Shape;
+use crate::protocol::WireShape;
 
 /// How the values of one sort are represented in the program. A `type_name` is the type that the
 /// program is to get, where the user or a signature has named one.
@@ -43,7 +43,7 @@ pub enum Crossing {
     },
     /// A list, set, bag or map. An item of a map has two parts, and any other item has one.
     Collection {
-        role: Role,
+        role: SortRole,
         chain: Chain,
         parts: Vec<Crossing>,
     },
@@ -87,38 +87,38 @@ pub fn folded(name: &str) -> String {
 
 impl Crossing {
     /// What a driver is told of the representation: its layout, without the generators.
-    pub fn shape(&self) -> Shape {
+    pub fn shape(&self) -> WireShape {
         let boxed = |crossing: &Crossing| Box::new(crossing.shape());
         match self {
-            Crossing::Integer { type_name, .. } => Shape::Integer { r#type: type_name.clone() },
-            Crossing::Decimal { type_name, .. } => Shape::Decimal { r#type: type_name.clone() },
-            Crossing::Character => Shape::Character,
-            Crossing::Text(_) => Shape::String,
-            Crossing::Captured => Shape::Captured,
-            Crossing::Boolean(_) => Shape::Boolean,
-            Crossing::Unit(_) => Shape::Unit,
-            Crossing::Names { constants, enumeration } => Shape::Name {
+            Crossing::Integer { type_name, .. } => WireShape::Integer { r#type: type_name.clone() },
+            Crossing::Decimal { type_name, .. } => WireShape::Decimal { r#type: type_name.clone() },
+            Crossing::Character => WireShape::Character,
+            Crossing::Text(_) => WireShape::String,
+            Crossing::Captured => WireShape::Captured,
+            Crossing::Boolean(_) => WireShape::Boolean,
+            Crossing::Unit(_) => WireShape::Unit,
+            Crossing::Names { constants, enumeration } => WireShape::Name {
                 names: constants.iter().map(|(_, name)| name.clone()).collect(),
                 r#enum: enumeration.clone(),
             },
             Crossing::Collection { role, parts, .. } => match role {
-                Role::Map => Shape::Map { key: boxed(&parts[0]), value: boxed(&parts[1]) },
-                Role::Set => Shape::Set { item: boxed(&parts[0]) },
-                Role::Bag => Shape::Bag { item: boxed(&parts[0]) },
-                _ => Shape::List { item: boxed(&parts[0]) },
+                SortRole::Map => WireShape::Map { key: boxed(&parts[0]), value: boxed(&parts[1]) },
+                SortRole::Set => WireShape::Set { item: boxed(&parts[0]) },
+                SortRole::Bag => WireShape::Bag { item: boxed(&parts[0]) },
+                _ => WireShape::List { item: boxed(&parts[0]) },
             },
-            Crossing::Option { item, .. } => Shape::Option { item: boxed(item) },
+            Crossing::Option { item, .. } => WireShape::Option { item: boxed(item) },
             Crossing::Wrapper(_, inner) => inner.shape(),
             Crossing::Record { parts, fields: None, type_name: None, .. } => {
-                Shape::Tuple { items: parts.iter().map(Crossing::shape).collect() }
+                WireShape::Tuple { items: parts.iter().map(Crossing::shape).collect() }
             }
-            Crossing::Record { parts, fields, type_name, .. } => Shape::Record {
+            Crossing::Record { parts, fields, type_name, .. } => WireShape::Record {
                 fields: fields.clone().unwrap_or_default(),
                 items: parts.iter().map(Crossing::shape).collect(),
                 r#type: type_name.clone(),
             },
             Crossing::Object(implementation) => {
-                Shape::Object { implementation: implementation.clone() }
+                WireShape::Object { implementation: implementation.clone() }
             }
         }
     }

@@ -1,9 +1,9 @@
 //! Values as the program under test has them, with nothing of the specification left.
 //!
-//! A [`Datum`] is such a value, and its [`Form`] is what is known of its type. Each language's
+//! A [`Datum`] is such a value, and its [`ValueForm`] is what is known of its type. Each language's
 //! dialect writes a datum as source.
 
-use pertinent_spec::{ObjectId, Role, Spec, Value};
+use pertinent_spec::{ObjectId, SortRole, Spec, Value};
 
 use crate::Crossing;
 use crate::crossing::constant_name;
@@ -11,27 +11,27 @@ use crate::protocol::{Fact, Native};
 
 /// What is known of the values at one place in a call, such as a parameter or an item inside one.
 #[derive(Clone, Copy, Debug)]
-pub struct Form<'b> {
+pub struct ValueForm<'b> {
     /// How the values are represented. This is never a wrapper, which the program does not see.
     pub crossing: &'b Crossing,
     /// The program's type for the values, if its driver has told.
     pub native: Option<&'b Native>,
 }
 
-impl<'b> Form<'b> {
+impl<'b> ValueForm<'b> {
     /// The form of what lies inside any wrappers of `crossing`.
     pub fn new(mut crossing: &'b Crossing, native: Option<&'b Native>) -> Self {
         while let Crossing::Wrapper(_, inner) = crossing {
             crossing = inner;
         }
-        Form { crossing, native }
+        ValueForm { crossing, native }
     }
 
     /// The forms of an option's or a collection's item, of a map's key and value, or of the
     /// components of a tuple or a record.
-    pub fn parts(self) -> Vec<Form<'b>> {
+    pub fn parts(self) -> Vec<ValueForm<'b>> {
         let parts = self.crossing.parts().iter().enumerate();
-        parts.map(|(index, part)| Form::new(part, native_part(self.native, index))).collect()
+        parts.map(|(index, part)| ValueForm::new(part, native_part(self.native, index))).collect()
     }
 
     /// Has the driver noted this fact about the program's type?
@@ -40,7 +40,7 @@ impl<'b> Form<'b> {
     }
 
     /// Does this form, or a part of it at any depth, pass the test?
-    pub fn has(self, test: &impl Fn(Form<'b>) -> bool) -> bool {
+    pub fn has(self, test: &impl Fn(ValueForm<'b>) -> bool) -> bool {
         test(self) || self.parts().into_iter().any(|part| part.has(test))
     }
 
@@ -58,13 +58,13 @@ pub(crate) fn native_part(whole: Option<&Native>, index: usize) -> Option<&Nativ
 /// A value as the program has it.
 #[derive(Clone, Debug)]
 pub struct Datum<'b> {
-    pub form: Form<'b>,
-    pub kind: Kind<'b>,
+    pub form: ValueForm<'b>,
+    pub kind: DatumKind<'b>,
 }
 
 /// The contents of a [`Datum`].
 #[derive(Clone, Debug)]
-pub enum Kind<'b> {
+pub enum DatumKind<'b> {
     /// A whole number of any size, in decimal digits.
     Integer(String),
     /// A number in plain notation, always with a point.
@@ -121,38 +121,40 @@ impl<'b> Datum<'b> {
                 return Datum::of(spec, inner, native, &arguments[0], variable_for);
             }
             Crossing::Integer { .. } => {
-                Kind::Integer(value.as_number().unwrap_or_default().to_string())
+                DatumKind::Integer(value.as_number().unwrap_or_default().to_string())
             }
-            Crossing::Decimal { .. } => Kind::Decimal(wire_text()),
-            Crossing::Character => Kind::Character(wire_text().chars().next().unwrap_or_default()),
-            Crossing::Text(_) => Kind::Text(wire_text()),
-            Crossing::Boolean([_, truth]) => Kind::Boolean(*value == Value::Atom(*truth)),
-            Crossing::Unit(_) => Kind::Unit,
+            Crossing::Decimal { .. } => DatumKind::Decimal(wire_text()),
+            Crossing::Character => {
+                DatumKind::Character(wire_text().chars().next().unwrap_or_default())
+            }
+            Crossing::Text(_) => DatumKind::Text(wire_text()),
+            Crossing::Boolean([_, truth]) => DatumKind::Boolean(*value == Value::Atom(*truth)),
+            Crossing::Unit(_) => DatumKind::Unit,
             Crossing::Names { constants, enumeration } => {
                 let name = constant_name(constants, value).unwrap_or_default();
-                Kind::Name(name, enumeration.as_deref())
+                DatumKind::Name(name, enumeration.as_deref())
             }
             Crossing::Option { .. } => match convert_parts(arguments).pop() {
-                Some(item) => Kind::Present(Box::new(item)),
-                None => Kind::Absent,
+                Some(item) => DatumKind::Present(Box::new(item)),
+                None => DatumKind::Absent,
             },
             Crossing::Collection { role, chain, .. } => {
-                Kind::collection(*role, chain.items(value).into_iter().map(convert_parts))
+                DatumKind::collection(*role, chain.items(value).into_iter().map(convert_parts))
             }
             Crossing::Record { fields: None, type_name: None, .. } => {
-                Kind::Tuple(convert_parts(arguments))
+                DatumKind::Tuple(convert_parts(arguments))
             }
-            Crossing::Record { fields, type_name, .. } => Kind::Record {
+            Crossing::Record { fields, type_name, .. } => DatumKind::Record {
                 type_name: type_name.as_deref(),
                 fields: fields.as_deref(),
                 parts: convert_parts(arguments),
             },
             Crossing::Object(_) | Crossing::Captured => match value.objects().first() {
-                Some(&object) => Kind::Variable(variable_for(object, crossing)),
-                None => Kind::Variable(String::new()),
+                Some(&object) => DatumKind::Variable(variable_for(object, crossing)),
+                None => DatumKind::Variable(String::new()),
             },
         };
-        Datum { form: Form::new(crossing, native), kind }
+        Datum { form: ValueForm::new(crossing, native), kind }
     }
 
     /// Converts one value for each part of the crossing `whole`.
@@ -171,16 +173,16 @@ impl<'b> Datum<'b> {
     }
 }
 
-impl<'b> Kind<'b> {
+impl<'b> DatumKind<'b> {
     /// A collection of some entries. An entry of a map has two parts, and any other entry has one.
-    fn collection(role: Role, entries: impl Iterator<Item = Vec<Datum<'b>>>) -> Kind<'b> {
+    fn collection(role: SortRole, entries: impl Iterator<Item = Vec<Datum<'b>>>) -> DatumKind<'b> {
         match role {
-            Role::Map => {
-                Kind::Map(entries.map(|mut entry| (entry.remove(0), entry.remove(0))).collect())
-            }
-            Role::Set => Kind::Set(entries.flatten().collect()),
-            Role::Bag => Kind::Bag(entries.flatten().collect()),
-            _ => Kind::List(entries.flatten().collect()),
+            SortRole::Map => DatumKind::Map(
+                entries.map(|mut entry| (entry.remove(0), entry.remove(0))).collect(),
+            ),
+            SortRole::Set => DatumKind::Set(entries.flatten().collect()),
+            SortRole::Bag => DatumKind::Bag(entries.flatten().collect()),
+            _ => DatumKind::List(entries.flatten().collect()),
         }
     }
 }

@@ -6,12 +6,12 @@
 //! program's types, which are called *natives*.
 
 use pertinent_semantics::{Range, Ranges, USUAL_TOLERANCE};
-use pertinent_spec::{Shape, SortId, Spec, Value};
+use pertinent_spec::{SortId, SortShape, Spec, Value};
 use rustc_hash::FxHashMap;
 
 use crate::datum::native_part;
 use crate::protocol::Native;
-use crate::{Binding, BoundMethod, Crossing, Datum, Form, Kind};
+use crate::{Binding, BoundMethod, Crossing, Datum, DatumKind, ValueForm};
 
 impl Native {
     /// The numbers that the type can hold. A bound that is too large to read counts as no bound.
@@ -33,7 +33,7 @@ impl Binding {
         let mut tolerances = FxHashMap::<SortId, Vec<Option<f64>>>::default();
 
         for (&method, bound) in self.methods.iter().filter(|(_, bound)| !bound.stubbed) {
-            if bound.forms().any(Form::has_captured_value) {
+            if bound.forms().any(ValueForm::has_captured_value) {
                 ranges.passed.insert(method, bound.leading_inputs());
             }
             for (position, &parameter_sort) in spec.methods[method].parameters.iter().enumerate() {
@@ -91,15 +91,15 @@ fn numbers_within<'b>(
     sort: SortId,
     crossing: &'b Crossing,
     native: Option<&'b Native>,
-) -> Vec<(SortId, Form<'b>)> {
+) -> Vec<(SortId, ValueForm<'b>)> {
     let part_sorts = match (crossing, spec.sorts[sort].shape) {
         (Crossing::Integer { .. } | Crossing::Decimal { .. } | Crossing::Character, _) => {
-            return vec![(sort, Form { crossing, native })];
+            return vec![(sort, ValueForm { crossing, native })];
         }
         (Crossing::Wrapper(generator, inner), _) => {
             return numbers_within(spec, spec.functions[*generator].arguments[0], inner, native);
         }
-        (Crossing::Collection { .. }, Shape::Chain(chain)) => spec.item_sorts(chain),
+        (Crossing::Collection { .. }, SortShape::Chain(chain)) => spec.item_sorts(chain),
         (Crossing::Option { some: generator, .. } | Crossing::Record { generator, .. }, _) => {
             &spec.functions[*generator].arguments
         }
@@ -129,23 +129,23 @@ impl BoundMethod {
 /// The first number or character in a datum that its type cannot hold, and the name of that type.
 fn first_misfit(datum: &Datum) -> Option<(String, String)> {
     match &datum.kind {
-        Kind::Integer(digits) => {
+        DatumKind::Integer(digits) => {
             let native = datum.form.native?;
             let fits = contains_numeral(native.range(), digits);
             if fits { None } else { Some((digits.clone(), native.name.clone())) }
         }
-        Kind::Character(character) => {
+        DatumKind::Character(character) => {
             let native = datum.form.native?;
             let fits = native.range().contains(u32::from(*character).into());
             if fits { None } else { Some((format!("{character:?}"), native.name.clone())) }
         }
-        Kind::Present(item) => first_misfit(item),
-        Kind::List(parts)
-        | Kind::Set(parts)
-        | Kind::Bag(parts)
-        | Kind::Tuple(parts)
-        | Kind::Record { parts, .. } => parts.iter().find_map(first_misfit),
-        Kind::Map(entries) => entries
+        DatumKind::Present(item) => first_misfit(item),
+        DatumKind::List(parts)
+        | DatumKind::Set(parts)
+        | DatumKind::Bag(parts)
+        | DatumKind::Tuple(parts)
+        | DatumKind::Record { parts, .. } => parts.iter().find_map(first_misfit),
+        DatumKind::Map(entries) => entries
             .iter()
             .find_map(|(key, value)| first_misfit(key).or_else(|| first_misfit(value))),
         _ => None,

@@ -148,7 +148,7 @@ pub(crate) fn as_method(
     let is_plain_expression = !source.contains([';', '\n']) && !source.contains("await");
     if in_place.known.contains(&id) {
         source = format!("{}; {receiver}", source.trim_end().trim_end_matches(';'));
-    } else if in_place.is_open
+    } else if in_place.is_being_probed
         && spec.may_change_argument(function)
         && is_plain_expression
         && let Some(probe) = language.in_place_probe

@@ -17,7 +17,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 pub use definition::{
-    Defined, Definition, Native, Natives, Passing, Problem, Role, Shape, StubMethod,
+    Defined, Definition, DefinitionProblem, DefinitionRole, Native, Natives, Passing, StubMethod,
+    WireShape,
 };
 pub use description::{Declared, Description, Member, MemberKind, Parameter, Signature};
 pub use exploring::{
@@ -25,7 +26,7 @@ pub use exploring::{
     WireInteger, WireText,
 };
 pub use notes::{CallNotes, Fact, Import, Loader, ProgramNotes, TypeNotes, TypeSpelling};
-pub use run::{Frame, Invocation, Outcome, Raised, StubAnswer, StubCall};
+pub use run::{Frame, Invocation, InvocationOutcome, Raised, StubAnswer, StubCall};
 
 /// The version of the protocol. New keys, shapes and capabilities do not raise it.
 pub const VERSION: u32 = 1;
@@ -57,7 +58,7 @@ pub enum Request<'a> {
     /// Gives all the source at once, so that a driver for a compiled language builds one program.
     /// The answer is a [`Defined`].
     Define { definitions: &'a [&'a Definition], exceptions: &'a [&'a str] },
-    /// Makes calls. The driver answers each with an [`Outcome`] before it makes the next.
+    /// Makes calls. The driver answers each with an [`InvocationOutcome`] before it makes the next.
     Run {
         /// A test starts, so the driver first forgets all handles and variables.
         fresh: bool,
@@ -135,12 +136,12 @@ pub struct DriverError {
     /// If a name was not found, the names that do exist.
     #[serde(default)]
     pub known: Vec<String>,
-    pub place: Option<Place>,
+    pub place: Option<SourcePosition>,
 }
 
 /// A line of the program's source. A relative path starts from the folder of `pertinent.toml`.
 #[derive(Clone, Debug, Deserialize, PartialEq, Eq, Hash)]
-pub struct Place {
+pub struct SourcePosition {
     pub file: String,
     pub line: u32,
 }

@@ -15,7 +15,7 @@ use pertinent_semantics::Model;
 use pertinent_spec::{ClassId, MethodId, MethodKind, MethodMeaning, ObjectId, Spec};
 use pertinent_syntax::{Code, Diagnostic, Span};
 
-use crate::protocol::{Declared, Definition, Description, Role};
+use crate::protocol::{Declared, Definition, DefinitionRole, Description};
 use crate::{Binding, BoundClass, ClassConfig, Config, FixtureObject, Language, Located, Template};
 
 /// A binding that is being built.
@@ -161,7 +161,7 @@ fn unreset_objects(spec: &Spec, binding: &Binding) -> Vec<ObjectId> {
 
 impl Definition {
     /// A definition with no parameters and no result, for the class that `table` binds.
-    pub fn new(role: Role, source: String, table: &ClassConfig) -> Definition {
+    pub fn new(role: DefinitionRole, source: String, table: &ClassConfig) -> Definition {
         Definition {
             role,
             source,

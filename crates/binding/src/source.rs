@@ -1,7 +1,7 @@
 //! Calls and values as source in the program's language, for reports and for exported tests.
 //!
-//! [`Source`] writes the calls of one test. It names the objects, and takes results apart to find
-//! the new objects in them. It knows no language, and has a [`Dialect`] spell each piece.
+//! [`CallSpeller`] writes the calls of one test. It names the objects, and takes results apart to
+//! find the new objects in them. It knows no language, and has a [`Dialect`] spell each piece.
 
 mod dialect;
 mod literals;
@@ -11,14 +11,14 @@ mod wire;
 use pertinent_semantics::{Call, is_anonymous};
 use pertinent_spec::{ClassId, MethodId, MethodKind, ObjectId, Spec, Value};
 
-pub use dialect::{Dialect, Expression, Part, Whole, constructed};
+pub use dialect::{Dialect, Expression, ValuePart, WholeNumber, constructed};
 pub use literals::{LiteralScope, Literals, json_quoted};
 
 use crate::protocol::Native;
-use crate::{Binding, Crossing, Datum, Fixture, Form, Kind};
+use crate::{Binding, Crossing, Datum, DatumKind, Fixture, ValueForm};
 
 /// Writes the calls of one test, and names each object after its class when it first appears.
-pub struct Source<'b> {
+pub struct CallSpeller<'b> {
     spec: &'b Spec,
     binding: &'b Binding,
     /// The test's variables so far, in the order in which they were named.
@@ -36,14 +36,14 @@ struct Variable {
 /// The name of a new variable, and the expression to assign to it.
 type Assignment<'b> = (String, Expression<'b>);
 
-impl<'b> Source<'b> {
+impl<'b> CallSpeller<'b> {
     pub fn new(spec: &'b Spec, binding: &'b Binding) -> Self {
         let keywords = binding.dialect().reserved().split_whitespace();
         // An exported test names an exception by its module, which no variable may hide.
         let exception_modules =
             binding.exception_names.values().filter_map(|name| name.split(['.', ':']).next());
         let reserved = keywords.chain(binding.words()).chain(exception_modules);
-        Source {
+        CallSpeller {
             spec,
             binding,
             variables: Vec::new(),
@@ -190,7 +190,7 @@ impl<'b> Source<'b> {
         let native = bound.natives.result.as_ref();
         Expression {
             source: dialect.call(bound, text::dedented(&filled)),
-            form: bound.returned.as_ref().map(|crossing| Form::new(crossing, native)),
+            form: bound.returned.as_ref().map(|crossing| ValueForm::new(crossing, native)),
             method: Some(bound),
         }
     }
@@ -210,7 +210,7 @@ impl<'b> Source<'b> {
         if unassigned.is_empty() {
             return Vec::new();
         }
-        if let Kind::Variable(name) = returned.kind {
+        if let DatumKind::Variable(name) = returned.kind {
             return vec![(name, call.clone())];
         }
 
@@ -245,7 +245,7 @@ impl<'b> Source<'b> {
         unassigned: &mut Vec<String>,
         assignments: &mut Vec<Assignment<'b>>,
     ) {
-        if let Kind::Variable(name) = &datum.kind
+        if let DatumKind::Variable(name) = &datum.kind
             && unassigned.contains(name)
         {
             unassigned.retain(|waiting| waiting != name);
@@ -276,18 +276,22 @@ impl<'b> Source<'b> {
 }
 
 /// The values directly inside a datum, each with the way to it. A map's keys precede its values.
-fn parts_of<'d, 'b>(datum: &'d Datum<'b>) -> Vec<(Part, &'d Datum<'b>)> {
-    let numbered = |parts: &'d [Datum<'b>], way: fn(usize) -> Part| {
+fn parts_of<'d, 'b>(datum: &'d Datum<'b>) -> Vec<(ValuePart, &'d Datum<'b>)> {
+    let numbered = |parts: &'d [Datum<'b>], way: fn(usize) -> ValuePart| {
         parts.iter().enumerate().map(|(index, part)| (way(index), part)).collect()
     };
     match &datum.kind {
-        Kind::Present(item) => vec![(Part::Present, item)],
-        Kind::List(items) | Kind::Set(items) | Kind::Bag(items) => numbered(items, Part::Item),
-        Kind::Tuple(parts) | Kind::Record { parts, .. } => numbered(parts, Part::Component),
-        Kind::Map(entries) => {
+        DatumKind::Present(item) => vec![(ValuePart::Present, item)],
+        DatumKind::List(items) | DatumKind::Set(items) | DatumKind::Bag(items) => {
+            numbered(items, ValuePart::Item)
+        }
+        DatumKind::Tuple(parts) | DatumKind::Record { parts, .. } => {
+            numbered(parts, ValuePart::Component)
+        }
+        DatumKind::Map(entries) => {
             let entries = entries.iter().enumerate();
-            let keys = entries.clone().map(|(index, (key, _))| (Part::Key(index), key));
-            let values = entries.map(|(index, (_, value))| (Part::Value(index), value));
+            let keys = entries.clone().map(|(index, (key, _))| (ValuePart::Key(index), key));
+            let values = entries.map(|(index, (_, value))| (ValuePart::Value(index), value));
             keys.chain(values).collect()
         }
         _ => Vec::new(),

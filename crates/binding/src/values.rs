@@ -4,7 +4,7 @@
 //! that tests use. An entry for a sort may also say how the program represents that sort.
 
 use pertinent_semantics::{Range, Ranges};
-use pertinent_spec::{MethodId, Role, Shape, SortId, Spec, decimal};
+use pertinent_spec::{MethodId, SortId, SortRole, SortShape, Spec, decimal};
 use pertinent_syntax::{Code, Diagnostic};
 
 use crate::config::ValueConfig;
@@ -100,8 +100,8 @@ impl ValueConfig {
         };
         let sort = &spec.sorts[id];
 
-        if let Shape::Numeric { least } = sort.shape {
-            let is_whole = self.scale.is_none() && sort.role != Some(Role::Decimal);
+        if let SortShape::Numeric { least } = sort.shape {
+            let is_whole = self.scale.is_none() && sort.role != Some(SortRole::Decimal);
             if self.tolerance.is_some() && is_whole {
                 return fail(
                     "has whole numbers, so it has no `tolerance`",
@@ -142,7 +142,7 @@ impl ValueConfig {
                 "name one field for each argument of its generator",
             );
         }
-        let is_numeric = matches!(sort.shape, Shape::Numeric { .. });
+        let is_numeric = matches!(sort.shape, SortShape::Numeric { .. });
         if self.type_name.is_some() && arities.len() != 1 && !is_numeric {
             return fail("needs exactly one generator to be built by a `type`", "delete `type`");
         }
@@ -153,7 +153,7 @@ impl ValueConfig {
 /// A `min` or a `max` as a number of a sort. A decimal is a whole number of its smallest units.
 fn read_bound(spec: &Spec, sort: SortId, numeral: &Located<String>) -> Result<i128, Diagnostic> {
     let error = |message: &str| Diagnostic::new(Code::Config, numeral.span, message);
-    let is_decimal = spec.sorts[sort].role == Some(Role::Decimal);
+    let is_decimal = spec.sorts[sort].role == Some(SortRole::Decimal);
     let places = if is_decimal { decimal::PLACES } else { 0 };
 
     let parsed = decimal::parse(&numeral.value, places);

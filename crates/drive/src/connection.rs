@@ -8,9 +8,10 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use pertinent_binding::protocol::{
-    self, Defined, Definition, Description, DriverError, Hello, Problem, Request, Role,
+    self, Defined, Definition, DefinitionProblem, DefinitionRole, Description, DriverError, Hello,
+    Request,
 };
-use pertinent_binding::{Binding, Located, Target, Template, placeholder};
+use pertinent_binding::{Binding, Located, TargetConfig, Template, placeholder};
 use pertinent_syntax::{Code, Diagnostic, Span};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -18,7 +19,7 @@ use serde_json::Value as Json;
 
 use crate::containment::{Containment, Enclosure, Incidents, no_private_folder};
 use crate::errors::{Errors, garbled, set_up_error, show_place};
-use crate::process::{Lines, Process, Silence};
+use crate::process::{LineKind, Process, Silence};
 use crate::toolchain::{Launch, LaunchSettings, Toolchain};
 
 /// The least time that is allowed for importing and setting up, however short the limit on a call.
@@ -29,7 +30,7 @@ pub(crate) const SET_UP_TIME: Duration = Duration::from_secs(60);
 #[derive(Clone, Copy)]
 pub(crate) struct Starter<'a> {
     pub toolchain: &'a dyn Toolchain,
-    pub target: &'a Target,
+    pub target: &'a TargetConfig,
     /// The project's folder, made absolute.
     pub folder: &'a Path,
     pub containment: &'a Containment,
@@ -92,7 +93,7 @@ impl Starter<'_> {
             .collect();
 
         let program = launch.command.get_program().to_string_lossy().into_owned();
-        let process = enclosure.spawn(launch.command, Lines::Messages).map_err(|error| {
+        let process = enclosure.spawn(launch.command, LineKind::Messages).map_err(|error| {
             set_up_error(span, format!("cannot start `{program}`: {error}")).help(help)
         })?;
         let containment =
@@ -147,7 +148,7 @@ impl Connection {
     }
 
     /// Has the driver import the modules that the target lists.
-    pub(crate) fn import(mut self, target: &Target) -> Result<Self, Diagnostic> {
+    pub(crate) fn import(mut self, target: &TargetConfig) -> Result<Self, Diagnostic> {
         for Located { value: module, span } in &target.imports {
             let help = "check its name, and `path` under [target]";
             self.ask::<Json>(&Request::Import { module }, *span, module, help)?;
@@ -232,7 +233,7 @@ impl Connection {
         }
     }
 
-    fn explain_problem(&self, problem: Problem, binding: &Binding) -> Diagnostic {
+    fn explain_problem(&self, problem: DefinitionProblem, binding: &Binding) -> Diagnostic {
         if let Some(exception) = problem.exception.and_then(|index| binding.exceptions.get(index)) {
             let context = ErrorContext {
                 span: Some(exception.span),
@@ -372,7 +373,7 @@ impl Drop for Connection {
 /// Advice for a definition that should give a new value of a data type, and is only a call on one
 /// of its arguments. That call may well change the argument and return nothing.
 fn in_place_advice(definition: &Definition) -> Option<String> {
-    if definition.role != Role::Create {
+    if definition.role != DefinitionRole::Create {
         return None;
     }
     let source = &definition.source;

@@ -5,7 +5,7 @@
 
 use std::path::{Path, PathBuf};
 
-use pertinent_binding::protocol::Place;
+use pertinent_binding::protocol::SourcePosition;
 use pertinent_syntax::{Code, Diagnostic, Span};
 
 use crate::containment::original_path;
@@ -25,7 +25,7 @@ pub(crate) fn garbled(error: &serde_json::Error) -> Diagnostic {
 
 /// A place as `path:line`, with a path that works from the current folder. A relative path in
 /// `place` starts at `folder`.
-pub fn show_place(folder: &Path, place: &Place) -> String {
+pub fn show_place(folder: &Path, place: &SourcePosition) -> String {
     let real = |path: PathBuf| path.canonicalize().unwrap_or(path);
     let file = real(folder.join(original_path(place.file.as_ref())));
     let current_folder = real(PathBuf::from("."));

@@ -7,7 +7,7 @@
 //! | To do this | Use |
 //! |---|---|
 //! | Test a class against its specification | [`Program`], and a [`Driver`] for each thread |
-//! | Explore a class that has no specification | [`Session`] |
+//! | Explore a class that has no specification | [`ExploringDriver`] |
 //! | Test a program against a transition system | [`Launcher`] |
 //! | Run the user's test command on a mutant | [`Replica`] |
 //!
@@ -33,11 +33,11 @@ mod watchdog;
 pub use containment::{Containment, PrivateText, supervise_if_asked};
 pub use deadline::Deadline;
 pub use kept::{KEPT_FOLDER, hide_kept_folder, make_kept_folder};
-pub use overlay::{Checker, Compiler};
+pub use overlay::{CompileChecker, ProjectTools};
 pub use program::Program;
 pub use reactive::{Launcher, Waits};
-pub use replica::{Exit, PrepareCommand, Replica, ReplicaFolders};
+pub use replica::{CommandExit, PrepareCommand, Replica, ReplicaFolders};
 pub use scratch::Scratch;
-pub use session::Session;
+pub use session::ExploringDriver;
 pub use subject::Driver;
 pub use toolchain::Surroundings;

@@ -1,12 +1,12 @@
 //! Loads the program with an *overlay*: other source for some of its files, such as a mutant.
 //!
 //! The driver holds the overlay in memory, and the files stay as they are on the disk. Loading also
-//! tells whether the overlay compiles, which is all that a [`Checker`] wants to know.
+//! tells whether the overlay compiles, which is all that a [`CompileChecker`] wants to know.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use pertinent_binding::Target;
+use pertinent_binding::TargetConfig;
 use pertinent_binding::protocol::{Loaded, Request, SourceFile};
 use pertinent_syntax::Diagnostic;
 use serde_json::Value as Json;
@@ -55,21 +55,21 @@ fn unload(mut connection: Connection) -> Option<Connection> {
 }
 
 /// The language's tools for a project, which needs no specification and no binding.
-pub struct Compiler<'a> {
-    target: &'a Target,
+pub struct ProjectTools<'a> {
+    target: &'a TargetConfig,
     toolchain: Box<dyn Toolchain>,
     folder: PathBuf,
 }
 
-impl<'a> Compiler<'a> {
+impl<'a> ProjectTools<'a> {
     /// Finds the tools for the project in `folder`, which is absolute.
     pub fn find(
-        target: &'a Target,
+        target: &'a TargetConfig,
         find_toolchain: FindToolchain,
         folder: &Path,
     ) -> Result<Self, Errors> {
         let toolchain = find_toolchain(target, folder)?;
-        Ok(Compiler { target, toolchain, folder: folder.to_owned() })
+        Ok(ProjectTools { target, toolchain, folder: folder.to_owned() })
     }
 
     /// The tools and libraries that the program runs on, if those can be told.
@@ -77,23 +77,23 @@ impl<'a> Compiler<'a> {
         self.toolchain.surroundings()
     }
 
-    pub fn checker(&'a self, containment: &Containment) -> Checker<'a> {
+    pub fn checker(&'a self, containment: &Containment) -> CompileChecker<'a> {
         let containment = containment.clone().with_caches(&self.toolchain.caches());
-        Checker { compiler: self, containment, connection: None }
+        CompileChecker { compiler: self, containment, connection: None }
     }
 }
 
 /// Says whether overlays compile. It keeps one driver process for all of them where it can.
-pub struct Checker<'a> {
-    compiler: &'a Compiler<'a>,
+pub struct CompileChecker<'a> {
+    compiler: &'a ProjectTools<'a>,
     containment: Containment,
     connection: Option<Connection>,
 }
 
-impl Checker<'_> {
+impl CompileChecker<'_> {
     /// The compiler's first error, if the program does not compile with these files.
     pub fn check(&mut self, files: &[SourceFile]) -> Result<Option<String>, Diagnostic> {
-        let Compiler { target, toolchain, folder } = self.compiler;
+        let ProjectTools { target, toolchain, folder } = self.compiler;
         let starter =
             Starter { toolchain: &**toolchain, target, folder, containment: &self.containment };
         let loaded = load(starter, self.connection.take(), files)?;

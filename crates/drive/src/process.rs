@@ -39,7 +39,7 @@ const START_POLL_INTERVAL: Duration = Duration::from_micros(200);
 
 /// What a child's lines are.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Lines {
+pub(crate) enum LineKind {
     /// Messages of the protocol. They may be of any length, and a partial one is dropped.
     Messages,
     /// Plain text. A very long line is cut, and the last line may lack its end.
@@ -76,7 +76,7 @@ impl Process {
     /// Starts a child. Only an enclosure calls this, so that no program runs outside one.
     pub(crate) fn spawn(
         mut command: Command,
-        kind: Lines,
+        kind: LineKind,
         supervision: Option<Supervision>,
     ) -> io::Result<Process> {
         let (stderr, stderr_pipe) = StderrCapture::start()?;

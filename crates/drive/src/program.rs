@@ -8,7 +8,7 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use pertinent_binding::protocol::{Description, SourceFile};
-use pertinent_binding::{Binding, Config, Located, Target};
+use pertinent_binding::{Binding, Config, Located, TargetConfig};
 use pertinent_semantics::Model;
 use pertinent_spec::ClassId;
 use pertinent_syntax::Diagnostic;
@@ -21,7 +21,7 @@ use crate::subject::Driver;
 use crate::toolchain::{FindToolchain, Surroundings, Toolchain, tools};
 
 pub struct Program<'a> {
-    target: &'a Target,
+    target: &'a TargetConfig,
     pub(crate) toolchain: Box<dyn Toolchain>,
     containment: Containment,
     /// The project's folder, made absolute.
@@ -42,7 +42,7 @@ impl<'a> Program<'a> {
     pub fn start(
         model: &Model,
         config: &Config,
-        target: &'a Target,
+        target: &'a TargetConfig,
         find_toolchain: FindToolchain,
         folder: &Path,
         classes: &[ClassId],
@@ -157,7 +157,7 @@ impl<'a> Program<'a> {
     }
 }
 
-fn check_search_path(target: &Target, folder: &Path) -> Result<(), Errors> {
+fn check_search_path(target: &TargetConfig, folder: &Path) -> Result<(), Errors> {
     let Some(missing) = target.path.iter().find(|path| !folder.join(&path.value).exists()) else {
         return Ok(());
     };

@@ -12,13 +12,13 @@ use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use pertinent_binding::{Access, Denial, Located};
-use pertinent_reactive::{Heard, Subject, Wait};
+use pertinent_reactive::{Heard, RunningProgram, Wait};
 use pertinent_syntax::{Diagnostic, Span};
 
 use crate::Deadline;
 use crate::containment::{Containment, Enclosure, no_private_folder};
 use crate::errors::set_up_error;
-use crate::process::{Lines, Process, Silence};
+use crate::process::{LineKind, Process, Silence};
 use crate::toolchain::tools;
 
 /// How long a program whose input has closed gets to flush what it holds. A program that does not
@@ -103,7 +103,7 @@ impl Launcher {
     }
 
     /// Starts the program. It is stopped when the result is dropped.
-    pub fn start(&self) -> Result<impl Subject, Diagnostic> {
+    pub fn start(&self) -> Result<impl RunningProgram, Diagnostic> {
         let enclosure = self.containment.enclosure().map_err(|error| no_private_folder(&error))?;
         let mut command = if self.program.is_absolute() {
             Command::new(enclosure.path_inside(&self.program))
@@ -115,14 +115,14 @@ impl Launcher {
         // prints to a pipe.
         command.env("PYTHONUNBUFFERED", "1");
 
-        let process = enclosure.spawn(command, Lines::Text).map_err(|error| {
+        let process = enclosure.spawn(command, LineKind::Text).map_err(|error| {
             let message = format!("cannot start `{}`: {error}", self.program.display());
             set_up_error(self.span, message).help(
                 "give the program and each argument as a word of its own; \
                  a program in this folder is `./name`",
             )
         })?;
-        Ok(RunningProgram { process, enclosure, launcher: self, end: None })
+        Ok(LaunchedProgram { process, enclosure, launcher: self, end: None })
     }
 
     /// Fails if a run that has ended was denied an operation. The outcome of that run says nothing
@@ -135,7 +135,7 @@ impl Launcher {
     }
 }
 
-struct RunningProgram<'l> {
+struct LaunchedProgram<'l> {
     /// This field comes first, so that the process is dropped before its enclosure.
     process: Process,
     enclosure: Enclosure,
@@ -144,7 +144,7 @@ struct RunningProgram<'l> {
     end: Option<Heard>,
 }
 
-impl RunningProgram<'_> {
+impl LaunchedProgram<'_> {
     /// The next line that is not blank, if one comes in time.
     fn receive(&mut self, patience: Duration) -> Heard {
         if let Some(end) = &self.end {
@@ -177,7 +177,7 @@ impl RunningProgram<'_> {
     }
 }
 
-impl Subject for RunningProgram<'_> {
+impl RunningProgram for LaunchedProgram<'_> {
     fn send(&mut self, line: &str) {
         self.process.send(line.into(), 0);
     }
@@ -201,7 +201,7 @@ impl Subject for RunningProgram<'_> {
     }
 }
 
-impl Drop for RunningProgram<'_> {
+impl Drop for LaunchedProgram<'_> {
     fn drop(&mut self) {
         // A program that ends with its input gets a moment to save its work, such as a record of
         // coverage.

@@ -15,7 +15,7 @@ use pertinent_binding::protocol::SourceFile;
 use pertinent_syntax::Diagnostic;
 
 use crate::containment::{Containment, Enclosure};
-use crate::process::{Lines, Silence};
+use crate::process::{LineKind, Silence};
 
 /// How many of a command's last lines are shown when it fails. A test runner puts its summary at
 /// the end, and more would crowd the report.
@@ -46,7 +46,7 @@ pub struct Replica {
 }
 
 /// How a command has ended.
-pub enum Exit {
+pub enum CommandExit {
     Success,
     /// It has failed. These are the last lines of its output.
     Failure(String),
@@ -111,18 +111,20 @@ impl Replica {
     }
 
     /// Runs a line of the shell, and stops all that it has started once the time is up.
-    pub fn run(&mut self, line: &str, limit: Duration) -> io::Result<Exit> {
+    pub fn run(&mut self, line: &str, limit: Duration) -> io::Result<CommandExit> {
         let exit = self.run_to_end(line, limit)?;
         let last_denial = self.enclosure.incidents().denials.pop();
         // Test runners try many caches that they can do without, so a denial alone is no error.
         Ok(match (exit, last_denial) {
-            (Exit::Failure(_), Some(denial)) => Exit::Denied(self.containment.error(&denial)),
+            (CommandExit::Failure(_), Some(denial)) => {
+                CommandExit::Denied(self.containment.error(&denial))
+            }
             (exit, _) => exit,
         })
     }
 
-    fn run_to_end(&self, line: &str, limit: Duration) -> io::Result<Exit> {
-        let mut process = self.enclosure.spawn(self.command(line)?, Lines::Text)?;
+    fn run_to_end(&self, line: &str, limit: Duration) -> io::Result<CommandExit> {
+        let mut process = self.enclosure.spawn(self.command(line)?, LineKind::Text)?;
         let started = Instant::now();
         process.close_input();
 
@@ -136,13 +138,13 @@ impl Replica {
                     last_lines.push_back(String::from_utf8_lossy(&printed).trim_end().to_owned());
                 }
                 Err(Silence::Ended(_)) if process.has_crashed => {
-                    return Ok(Exit::Failure(Vec::from(last_lines).join("\n")));
+                    return Ok(CommandExit::Failure(Vec::from(last_lines).join("\n")));
                 }
-                Err(Silence::Ended(_)) => return Ok(Exit::Success),
+                Err(Silence::Ended(_)) => return Ok(CommandExit::Success),
                 Err(Silence::TimedOut) => break,
             }
         }
-        Ok(Exit::TimedOut)
+        Ok(CommandExit::TimedOut)
     }
 
     fn command(&self, line: &str) -> io::Result<Command> {

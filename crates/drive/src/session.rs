@@ -12,10 +12,10 @@ use std::path::Path;
 use std::time::Duration;
 
 use pertinent_binding::protocol::{Invocation, PlayAnswer, PlayEnd, Request};
-use pertinent_binding::{Access, Denial, Located, Target};
+use pertinent_binding::{Access, Denial, Located, TargetConfig};
 use pertinent_explore::{
-    BackgroundActivity, Batch, BatchResult, ExploredCall, ExploredProgram, Outcome, Reply, Survey,
-    WITHOUT_VARIABLES,
+    BackgroundActivity, Batch, BatchResult, CallEnding, ExploredCall, ExploredProgram,
+    ExploredReply, Survey, WITHOUT_VARIABLES,
 };
 use pertinent_syntax::Diagnostic;
 
@@ -36,7 +36,7 @@ const WAIT_FOR_NEXT_MILLISECOND: Duration = Duration::from_micros(1_100);
 /// Only so many calls wait, which keeps the cost to about two seconds.
 const MOST_SLOW_CALLS: usize = 2_000;
 
-pub struct Session {
+pub struct ExploringDriver {
     launcher: Launcher,
     survey: Survey,
     /// `None` once the process has ended. The next call then starts another.
@@ -58,20 +58,20 @@ pub struct Session {
     slow_calls: usize,
 }
 
-impl Session {
+impl ExploringDriver {
     /// Starts a driver, and has it survey the class. `timeout` is for one call.
     pub fn start(
-        target: Target,
+        target: TargetConfig,
         find_toolchain: FindToolchain,
         folder: &Path,
         class: Located<String>,
         invariants: &[String],
         access: &Access,
         timeout: Duration,
-    ) -> Result<Session, Errors> {
+    ) -> Result<ExploringDriver, Errors> {
         let launcher =
             Launcher::new(target, find_toolchain, folder, class, invariants, access, timeout)?;
-        let mut session = Session {
+        let mut session = ExploringDriver {
             launcher,
             survey: Survey::default(),
             running: None,
@@ -169,7 +169,7 @@ impl Session {
         if result.is_lost {
             self.running = None;
         }
-        result.replies.resize(calls.len(), Reply::default());
+        result.replies.resize(calls.len(), ExploredReply::default());
         Ok(result)
     }
 
@@ -220,24 +220,29 @@ impl Session {
                 break;
             }
         }
-        result.replies.resize(batch.calls.len(), Reply::default());
+        result.replies.resize(batch.calls.len(), ExploredReply::default());
         Ok(result)
     }
 }
 
 /// The driver's next answer, or what has become of its process instead.
-fn receive_reply(connection: &mut Connection, timeout: Duration) -> Result<Reply, Diagnostic> {
+fn receive_reply(
+    connection: &mut Connection,
+    timeout: Duration,
+) -> Result<ExploredReply, Diagnostic> {
     match connection.receive(timeout) {
         Ok(line) => match serde_json::from_slice::<PlayAnswer>(&line) {
             Ok(answer) => Ok(answer.into()),
             Err(error) => Err(garbled(&error)),
         },
-        Err(Silence::TimedOut) => Ok(Reply::of(Outcome::TimedOut)),
-        Err(Silence::Ended(how)) => Ok(Reply::of(Outcome::Ended(how, connection.has_crashed))),
+        Err(Silence::TimedOut) => Ok(ExploredReply::of(CallEnding::TimedOut)),
+        Err(Silence::Ended(how)) => {
+            Ok(ExploredReply::of(CallEnding::Ended(how, connection.has_crashed)))
+        }
     }
 }
 
-impl ExploredProgram for Session {
+impl ExploredProgram for ExploringDriver {
     fn survey(&self) -> &Survey {
         &self.survey
     }

@@ -14,8 +14,10 @@ mod stubs;
 use std::time::{Duration, Instant};
 
 use pertinent_binding::Binding;
-use pertinent_binding::protocol::{self, Invocation, Outcome, Request, SourceFile};
-use pertinent_oracle::{Answer, Calling, Evidence, Passing, Played, Player, Subject};
+use pertinent_binding::protocol::{self, Invocation, InvocationOutcome, Request, SourceFile};
+use pertinent_oracle::{
+    Answer, CallingConvention, Evidence, Passing, StubPlayer, StubReply, Subject,
+};
 use pertinent_semantics::{Call, Model};
 use pertinent_spec::{MethodId, MethodKind, Spec, Value};
 use pertinent_syntax::Diagnostic;
@@ -56,7 +58,7 @@ pub struct Driver<'p> {
     timeout: Duration,
     pub deadline: Deadline,
     /// Answers the calls of stubs from the specification.
-    player: Player<'p>,
+    player: StubPlayer<'p>,
 
     /// How many calls the next exchange may have, by the pace of the last.
     exchange_size: usize,
@@ -66,7 +68,7 @@ pub struct Driver<'p> {
     /// The methods whose call has returned at least once, and so is spelt correctly.
     known_to_work: FxHashSet<MethodId>,
     /// How each place that has raised an exception is shown. Working that out reads the disk.
-    shown_places: FxHashMap<protocol::Place, String>,
+    shown_places: FxHashMap<protocol::SourcePosition, String>,
 
     /// The next request to run calls is the first of its test.
     is_test_starting: bool,
@@ -82,7 +84,7 @@ pub struct Driver<'p> {
 #[derive(Default)]
 struct Exchange {
     /// One for each invocation, up to the first that the driver did not answer.
-    outcomes: Vec<Outcome>,
+    outcomes: Vec<InvocationOutcome>,
     /// Why the next invocation has no outcome. The driver's process is then gone.
     silence: Option<Silence>,
 }
@@ -98,7 +100,7 @@ impl<'p> Driver<'p> {
             with_overlay_loaded: None,
             timeout: program.timeout,
             deadline: Deadline::default(),
-            player: Player::new(model),
+            player: StubPlayer::new(model),
             exchange_size: FIRST_EXCHANGE,
             has_lost_process: false,
             known_to_work: FxHashSet::default(),
@@ -200,10 +202,10 @@ impl<'p> Driver<'p> {
                 }
             };
             match serde_json::from_slice(&line).map_err(|error| garbled(&error))? {
-                Outcome::Stub(_) if stub_calls == MOST_STUB_CALLS => {
+                InvocationOutcome::Stub(_) if stub_calls == MOST_STUB_CALLS => {
                     return Ok(Exchange { outcomes, silence: Some(Silence::TimedOut) });
                 }
-                Outcome::Stub(call) => {
+                InvocationOutcome::Stub(call) => {
                     stub_calls += 1;
                     connection.send(&[self.answer_stub_call(&call, definition)], 1);
                 }
@@ -238,7 +240,7 @@ impl<'p> Driver<'p> {
     }
 }
 
-impl Calling for Driver<'_> {
+impl CallingConvention for Driver<'_> {
     fn results(&self, method: MethodId) -> Option<&[bool]> {
         self.binding.methods.get(&method).map(|bound| &bound.results[..])
     }
@@ -293,7 +295,7 @@ impl Subject for Driver<'_> {
                 let played = self.player.play(first);
                 // The driver needs to hear only of a new stub, for which it must make an object.
                 let has_created = self.spec.methods[first.method].kind == MethodKind::Creation
-                    && matches!(played, Played::Returned(_));
+                    && matches!(played, StubReply::Returned(_));
                 if !has_created {
                     replies.push(played.reply());
                     continue;

@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use pertinent_binding::protocol::{Description, Frame};
-use pertinent_binding::{Binding, Config, Target};
+use pertinent_binding::{Binding, Config, TargetConfig};
 use pertinent_semantics::Model;
 use pertinent_spec::ClassId;
 
@@ -24,7 +24,7 @@ use crate::containment::Enclosure;
 pub use crate::errors::{Errors, set_up_error, show_place};
 
 /// Finds the toolchain for a target and its project's folder, which is absolute.
-pub type FindToolchain = fn(&Target, &Path) -> Result<Box<dyn Toolchain>, Errors>;
+pub type FindToolchain = fn(&TargetConfig, &Path) -> Result<Box<dyn Toolchain>, Errors>;
 
 /// The tools of one language, for one project.
 pub trait Toolchain: Send + Sync {

@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::call::{Argument, Guess};
 use crate::values::{ValueSource, any_of};
-use crate::{CLASS, ExploredCall, Survey, SurveyedParameter, Type};
+use crate::{CLASS, ExploredCall, Survey, SurveyedParameter, ValueType};
 
 // How likely each guess is at first, for a parameter of which nothing is declared.
 /// The likely types share this weight, and each has the least weight on top of its share.
@@ -60,7 +60,7 @@ struct ParameterId {
 /// Something that is decided for a parameter.
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Choice {
-    Guess(Type),
+    Guess(ValueType),
     Give,
     Omit,
 }
@@ -83,7 +83,7 @@ impl Score {
 
 /// A type to try for a parameter, with how likely it is before anything has been learnt.
 struct Candidate {
-    r#type: Type,
+    r#type: ValueType,
     weight: usize,
 }
 
@@ -101,11 +101,11 @@ pub(crate) struct ArgumentChooser {
     types_with_constants: Vec<usize>,
 
     /// What this sequence mostly guesses, so that the items of one container can be compared.
-    usual_guess: Type,
+    usual_guess: ValueType,
     /// This sequence often guesses other types too.
     mixes_types: bool,
     /// Whole arguments of this sequence that can be passed again, each with its type.
-    earlier_arguments: Vec<(Type, Argument)>,
+    earlier_arguments: Vec<(ValueType, Argument)>,
 
     /// The call in hand goes by the scores. Now and then one does not, since a call that does not
     /// fit blames all of its guesses.
@@ -123,7 +123,7 @@ impl ArgumentChooser {
             fitted: FxHashSet::default(),
             language_coerces: survey.coerces,
             types_with_constants,
-            usual_guess: Type::INTEGER,
+            usual_guess: ValueType::INTEGER,
             mixes_types: false,
             earlier_arguments: Vec::new(),
             uses_scores: false,
@@ -152,15 +152,15 @@ impl ArgumentChooser {
         let guesses = calls.iter().rev().flat_map(|call| &call.guesses);
         let latest = guesses
             .map(|guess| &guess.r#type)
-            .find(|guessed| matches!(guessed, Type::Integer { .. } | Type::String));
+            .find(|guessed| matches!(guessed, ValueType::Integer { .. } | ValueType::String));
         let continued = match latest {
             Some(latest) if !picker.one_in(4) => Some(latest.clone()),
             _ => None,
         };
         let new = match weighted(picker, &[6, 4, 1]) {
-            Some(1) => Type::String,
-            Some(2) => Type::Float,
-            _ => Type::INTEGER,
+            Some(1) => ValueType::String,
+            Some(2) => ValueType::Float,
+            _ => ValueType::INTEGER,
         };
         self.usual_guess = continued.unwrap_or(new);
         self.mixes_types = picker.one_in(3);
@@ -168,7 +168,7 @@ impl ArgumentChooser {
         // Only integers are expected where nothing is known, and nothing is judged after a guess
         // that is not expected.
         if self.language_coerces && !picker.one_in(8) {
-            self.usual_guess = Type::INTEGER;
+            self.usual_guess = ValueType::INTEGER;
             self.mixes_types = false;
         }
     }
@@ -280,10 +280,10 @@ impl ArgumentChooser {
     fn choose_argument(
         &mut self,
         id: ParameterId,
-        declared: &Type,
+        declared: &ValueType,
         picker: &mut Picker,
         objects: ObjectSource,
-    ) -> Option<(Type, Argument)> {
+    ) -> Option<(ValueType, Argument)> {
         let mut types = Vec::new();
         let mut weights = Vec::new();
         for Candidate { r#type, mut weight } in self.candidates(declared) {
@@ -319,7 +319,7 @@ impl ArgumentChooser {
 
     fn earlier_or_new_value(
         &self,
-        wanted: &Type,
+        wanted: &ValueType,
         picker: &mut Picker,
         objects: ObjectSource,
     ) -> Option<Argument> {
@@ -332,10 +332,10 @@ impl ArgumentChooser {
     }
 
     /// The types to try for a parameter. They may still have open parts.
-    fn candidates(&self, declared: &Type) -> Vec<Candidate> {
+    fn candidates(&self, declared: &ValueType) -> Vec<Candidate> {
         match declared {
-            Type::Any { likely } => self.guesses(likely),
-            Type::One { of: alternatives } => alternatives
+            ValueType::Any { likely } => self.guesses(likely),
+            ValueType::One { of: alternatives } => alternatives
                 .iter()
                 .flat_map(|alternative| self.candidates_of_alternative(alternative))
                 .collect(),
@@ -344,9 +344,9 @@ impl ArgumentChooser {
     }
 
     /// The candidates of one alternative, scaled to about the same total as those of any other.
-    fn candidates_of_alternative(&self, alternative: &Type) -> Vec<Candidate> {
-        if *alternative == Type::Null {
-            return vec![Candidate { r#type: Type::Null, weight: WEIGHT_OF_NULL_ALTERNATIVE }];
+    fn candidates_of_alternative(&self, alternative: &ValueType) -> Vec<Candidate> {
+        if *alternative == ValueType::Null {
+            return vec![Candidate { r#type: ValueType::Null, weight: WEIGHT_OF_NULL_ALTERNATIVE }];
         }
         let mut candidates = self.candidates(alternative);
         let total: usize = candidates.iter().map(|candidate| candidate.weight).sum();
@@ -357,34 +357,37 @@ impl ArgumentChooser {
     }
 
     /// The candidates for a parameter of which nothing is declared.
-    fn guesses(&self, likely: &[Type]) -> Vec<Candidate> {
+    fn guesses(&self, likely: &[ValueType]) -> Vec<Candidate> {
         let mut candidates = Vec::new();
         let mut add = |r#type, weight| candidates.push(Candidate { r#type, weight });
 
         for r#type in likely {
             let share = WEIGHT_OF_ALL_LIKELY / likely.len() + LEAST_WEIGHT_OF_LIKELY;
-            add(r#type.clone(), if *r#type == Type::Null { WEIGHT_OF_LIKELY_NULL } else { share });
+            add(
+                r#type.clone(),
+                if *r#type == ValueType::Null { WEIGHT_OF_LIKELY_NULL } else { share },
+            );
         }
         add(self.usual_guess.clone(), WEIGHT_OF_USUAL_GUESS);
 
-        let any = || Box::new(Type::ANY);
-        let pair = Type::Tuple { items: vec![Type::ANY; 2] };
+        let any = || Box::new(ValueType::ANY);
+        let pair = ValueType::Tuple { items: vec![ValueType::ANY; 2] };
         let common = [
-            Type::INTEGER,
-            Type::String,
-            Type::List { item: any() },
-            Type::Object { r#type: CLASS },
+            ValueType::INTEGER,
+            ValueType::String,
+            ValueType::List { item: any() },
+            ValueType::Object { r#type: CLASS },
         ];
         let rare = [
-            Type::Float,
-            Type::Boolean,
-            Type::Null,
-            Type::Bytes,
-            Type::List { item: Box::new(pair.clone()) },
+            ValueType::Float,
+            ValueType::Boolean,
+            ValueType::Null,
+            ValueType::Bytes,
+            ValueType::List { item: Box::new(pair.clone()) },
             pair,
-            Type::Map { key: any(), value: any() },
+            ValueType::Map { key: any(), value: any() },
             // The order of a set of strings may differ from one run to the next.
-            Type::Set { item: Box::new(Type::INTEGER) },
+            ValueType::Set { item: Box::new(ValueType::INTEGER) },
         ];
 
         let rare_weight = if self.mixes_types { 4 } else { 1 };
@@ -395,72 +398,82 @@ impl ArgumentChooser {
             add(r#type, rare_weight);
         }
         for &position in &self.types_with_constants {
-            add(Type::Object { r#type: position }, rare_weight);
+            add(ValueType::Object { r#type: position }, rare_weight);
         }
         candidates
     }
 
     /// The type with a particular one, mostly the usual guess, in each place that is open.
-    fn close(&self, open: &Type, picker: &mut Picker) -> Type {
-        let mut close_part = |part: &Type| self.close(part, picker);
+    fn close(&self, open: &ValueType, picker: &mut Picker) -> ValueType {
+        let mut close_part = |part: &ValueType| self.close(part, picker);
         match open {
-            Type::List { item } => Type::List { item: Box::new(close_part(item)) },
-            Type::Set { item } => Type::Set { item: Box::new(close_part(item)) },
-            Type::Map { key, value } => {
-                Type::Map { key: Box::new(close_part(key)), value: Box::new(close_part(value)) }
+            ValueType::List { item } => ValueType::List { item: Box::new(close_part(item)) },
+            ValueType::Set { item } => ValueType::Set { item: Box::new(close_part(item)) },
+            ValueType::Map { key, value } => ValueType::Map {
+                key: Box::new(close_part(key)),
+                value: Box::new(close_part(value)),
+            },
+            ValueType::Tuple { items } => {
+                ValueType::Tuple { items: items.iter().map(close_part).collect() }
             }
-            Type::Tuple { items } => Type::Tuple { items: items.iter().map(close_part).collect() },
-            Type::One { of } => Type::One { of: of.iter().map(close_part).collect() },
-            Type::Any { .. } if self.mixes_types && picker.one_in(3) => {
-                any_of(picker, &[Type::INTEGER, Type::String])
+            ValueType::One { of } => ValueType::One { of: of.iter().map(close_part).collect() },
+            ValueType::Any { .. } if self.mixes_types && picker.one_in(3) => {
+                any_of(picker, &[ValueType::INTEGER, ValueType::String])
             }
-            Type::Any { .. } => self.usual_guess.clone(),
+            ValueType::Any { .. } => self.usual_guess.clone(),
             _ => open.clone(),
         }
     }
 
     /// A new value of a closed type. `None` if it needs an object that cannot be had.
-    fn value(&self, r#type: &Type, picker: &mut Picker, objects: ObjectSource) -> Option<Argument> {
+    fn value(
+        &self,
+        r#type: &ValueType,
+        picker: &mut Picker,
+        objects: ObjectSource,
+    ) -> Option<Argument> {
         Some(match r#type {
-            Type::Integer { min, max } => {
+            ValueType::Integer { min, max } => {
                 let number = self.values.integer(picker);
                 Argument::Integer(number.max(min.unwrap_or(i64::MIN)).min(max.unwrap_or(i64::MAX)))
             }
-            Type::Float => self.values.float(picker),
-            Type::Boolean => Argument::Boolean(picker.one_in(2)),
-            Type::String => Argument::Text(self.values.text(picker)),
-            Type::Character => {
+            ValueType::Float => self.values.float(picker),
+            ValueType::Boolean => Argument::Boolean(picker.one_in(2)),
+            ValueType::String => Argument::Text(self.values.text(picker)),
+            ValueType::Character => {
                 let character = self.values.text(picker).chars().find(char::is_ascii);
                 Argument::Text(character.unwrap_or('a').into())
             }
-            Type::Bytes => Argument::Bytes(self.values.text(picker)),
-            Type::Null | Type::Any { .. } => Argument::Null,
-            Type::Slice => self.slice(picker),
-            Type::List { item } => Argument::List(self.items(item, picker, objects)),
-            Type::Set { item } => {
+            ValueType::Bytes => Argument::Bytes(self.values.text(picker)),
+            ValueType::Null | ValueType::Any { .. } => Argument::Null,
+            ValueType::Slice => self.slice(picker),
+            ValueType::List { item } => Argument::List(self.items(item, picker, objects)),
+            ValueType::Set { item } => {
                 Argument::Set(distinct_by(self.items(item, picker, objects), |item| item))
             }
-            Type::Map { key, value } => {
-                let pair = Type::Tuple { items: vec![(**key).clone(), (**value).clone()] };
+            ValueType::Map { key, value } => {
+                let pair = ValueType::Tuple { items: vec![(**key).clone(), (**value).clone()] };
                 let pairs = self.items(&pair, picker, objects);
                 Argument::Map(distinct_by(pairs, |pair| &pair.parts()[0]))
             }
-            Type::Tuple { items } => {
+            ValueType::Tuple { items } => {
                 let components = items.iter().map(|item| self.value(item, picker, objects));
                 Argument::Tuple(components.collect::<Option<_>>()?)
             }
-            Type::Object { r#type } => objects(*r#type, picker)?,
-            Type::One { of: alternatives } => {
+            ValueType::Object { r#type } => objects(*r#type, picker)?,
+            ValueType::One { of: alternatives } => {
                 // This is inside a collection, where a null would only be refused.
-                let non_null: Vec<&Type> =
-                    alternatives.iter().filter(|&alternative| *alternative != Type::Null).collect();
+                let non_null: Vec<&ValueType> = alternatives
+                    .iter()
+                    .filter(|&alternative| *alternative != ValueType::Null)
+                    .collect();
                 self.value(picker.one_of(&non_null)?, picker, objects)?
             }
         })
     }
 
     /// A few values of one type. They end early if an object cannot be had.
-    fn items(&self, item: &Type, picker: &mut Picker, objects: ObjectSource) -> Vec<Argument> {
+    fn items(&self, item: &ValueType, picker: &mut Picker, objects: ObjectSource) -> Vec<Argument> {
         let count = any_of(picker, &ITEM_COUNTS);
         (0..count).map_while(|_| self.value(item, picker, objects)).collect()
     }

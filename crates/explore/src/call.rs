@@ -6,7 +6,7 @@
 
 use pertinent_binding::protocol::{Invocation, ShapedContent, ShapedValue, WireInteger, WireText};
 
-use crate::Type;
+use crate::ValueType;
 
 /// A value to pass. The driver converts it to the type of its parameter.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -112,7 +112,7 @@ impl Argument {
 pub(crate) struct Guess {
     /// The position of the parameter.
     pub parameter: usize,
-    pub r#type: Type,
+    pub r#type: ValueType,
 }
 
 /// One call of an operation.

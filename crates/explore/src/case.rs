@@ -10,7 +10,7 @@ use serde_json::Value as Json;
 use crate::call::{Argument, has_guesses};
 use crate::contract::ContractRule;
 use crate::divergence::diverges;
-use crate::{BatchResult, Contract, ExploredCall, Reply, Survey};
+use crate::{BatchResult, Contract, ExploredCall, ExploredReply, Survey};
 
 /// A sequence that ends in the calls of a rule.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -96,7 +96,7 @@ impl ContractCase {
             // The other contracts compare, and a NaN is equal to nothing.
             _ => {
                 run.states.iter().flatten().any(|state| state.nan)
-                    || run.replies.iter().filter_map(Reply::view).any(has_nan)
+                    || run.replies.iter().filter_map(ExploredReply::view).any(has_nan)
             }
         }
     }

@@ -7,24 +7,24 @@
 //! collaborator back, and it then refuses any call on the result.
 
 use crate::explorer::{Explorer, LiveObject};
-use crate::{CLASS, ExploredCall, Operation, Role, Survey, Type, Usage};
+use crate::{CLASS, ExploredCall, OperationRole, Survey, SurveyedOperation, Usage, ValueType};
 
 /// The live objects that may be called, and the live collaborators, are each limited to so many.
 /// With more, the calls would be spread too thinly for any state to get far.
 const MOST_OBJECTS: usize = 8;
 
-impl Operation {
+impl SurveyedOperation {
     /// Is it known to give an object of a type, with no receiver? Another class's static method
     /// must declare that it returns that class, since it is never called just to find out.
     pub(crate) fn builds(&self, r#type: usize, usage: &Usage) -> bool {
-        let wanted = Type::Object { r#type };
+        let wanted = ValueType::Object { r#type };
         match self.role {
-            Role::Create if self.owner == r#type => true,
-            Role::Create | Role::Static if self.owner == CLASS => {
+            OperationRole::Create if self.owner == r#type => true,
+            OperationRole::Create | OperationRole::Static if self.owner == CLASS => {
                 usage.results.contains_key(&wanted)
             }
-            Role::Static if self.owner == r#type => match &self.result {
-                Some(Type::One { of: alternatives }) => alternatives.contains(&wanted),
+            OperationRole::Static if self.owner == r#type => match &self.result {
+                Some(ValueType::One { of: alternatives }) => alternatives.contains(&wanted),
                 declared => *declared == Some(wanted),
             },
             _ => false,
@@ -47,7 +47,7 @@ pub(crate) fn calls_collaborator(survey: &Survey, calls: &[ExploredCall]) -> boo
 }
 
 impl LiveObject {
-    pub fn can_receive(&self, operation: &Operation) -> bool {
+    pub fn can_receive(&self, operation: &SurveyedOperation) -> bool {
         self.r#type == operation.owner && !self.is_collaborator
     }
 }
@@ -56,7 +56,7 @@ impl Explorer<'_, '_> {
     /// The weights of the operations, with 0 for each operation of another class that no live
     /// object can receive.
     pub fn available(&self, weights: &[usize]) -> Vec<usize> {
-        let is_available = |operation: &Operation| {
+        let is_available = |operation: &SurveyedOperation| {
             operation.owner == CLASS
                 || (operation.has_receiver()
                     && self.live.objects.iter().any(|object| object.can_receive(operation)))

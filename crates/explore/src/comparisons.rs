@@ -10,7 +10,7 @@ use crate::call::{Argument, Subsequence, append};
 use crate::contract::ContractRule;
 use crate::explorer::Explorer;
 use crate::values::near;
-use crate::{CLASS, ExploredCall, Fallible, Protocol, Reply};
+use crate::{CLASS, ContractRole, ExploredCall, ExploredReply, Fallible};
 
 /// So many objects are compared, each with each. Transitivity needs three, and the number of calls
 /// grows with the square.
@@ -30,7 +30,7 @@ struct Recipe {
 struct Relations {
     equalities: Vec<usize>,
     /// Each with the kind of order that it is.
-    orders: Vec<(Protocol, usize)>,
+    orders: Vec<(ContractRole, usize)>,
     /// A hash says nothing without an equality, so there is none then.
     hash: Option<usize>,
 }
@@ -79,7 +79,7 @@ impl Relations {
             if let Some(equal) = &equal {
                 checks.push((ContractRule::OrderOfEqual(kind), vec![equal.clone(), forth.clone()]));
             }
-            if kind != Protocol::AtMost {
+            if kind != ContractRole::AtMost {
                 checks.push((ContractRule::Antisymmetric(kind), vec![forth, back]));
             } else if let Some(equal) = equal {
                 checks.push((ContractRule::BothAtMost, vec![equal, forth, back]));
@@ -126,7 +126,7 @@ impl Explorer<'_, '_> {
         };
 
         for (rule, calls) in pairs(&objects).flat_map(|(a, b)| relations.checks(a, b, &objects)) {
-            let replies: Vec<&Reply> = calls.iter().filter_map(answer_to).collect();
+            let replies: Vec<&ExploredReply> = calls.iter().filter_map(answer_to).collect();
             if !rule.is_broken_by(&replies) {
                 continue;
             }
@@ -141,16 +141,16 @@ impl Explorer<'_, '_> {
 
     /// `None` if the class has neither an equality nor an order.
     fn relations(&self) -> Option<Relations> {
-        let equalities = self.operations_with(Protocol::Equals);
+        let equalities = self.operations_with(ContractRole::Equals);
         let mut orders = Vec::new();
-        for kind in [Protocol::Less, Protocol::AtMost, Protocol::Compare] {
+        for kind in [ContractRole::Less, ContractRole::AtMost, ContractRole::Compare] {
             orders.extend(self.operations_with(kind).into_iter().map(|order| (kind, order)));
         }
 
         if equalities.is_empty() {
             return (!orders.is_empty()).then_some(Relations { equalities, orders, hash: None });
         }
-        let hash = self.operations_with(Protocol::Hash).first().copied();
+        let hash = self.operations_with(ContractRole::Hash).first().copied();
         Some(Relations { equalities, orders, hash })
     }
 

@@ -6,7 +6,7 @@
 use pertinent_binding::protocol::ExceptionKind;
 use serde::{Deserialize, Serialize};
 
-use crate::{CLASS, Protocol, Reply};
+use crate::{CLASS, ContractRole, ExploredReply};
 
 /// The names of the variants are in stored sequences, and their order is that of reports.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -96,8 +96,8 @@ impl Contract {
     }
 
     /// The operations that a class must have for the contract to apply: one of each list.
-    pub(crate) fn needs(self) -> &'static [&'static [Protocol]] {
-        use Protocol::{
+    pub(crate) fn needs(self) -> &'static [&'static [ContractRole]] {
+        use ContractRole::{
             AtMost, Compare, Copy, Equals, Hash, Invariant, Items, Length, Less, Show, Size,
         };
         match self {
@@ -127,9 +127,9 @@ pub(crate) enum ContractRule {
     /// `a == b`, the hash of `a`, the hash of `b`
     EqualHash,
     /// `a == b`, then `a` in order with `b`
-    OrderOfEqual(Protocol),
+    OrderOfEqual(ContractRole),
     /// `a` in order with `b`, then `b` with `a`
-    Antisymmetric(Protocol),
+    Antisymmetric(ContractRole),
     /// `a == b`, `a <= b`, `b <= a`
     BothAtMost,
     /// So many lengths of `a`, then its items.
@@ -169,7 +169,7 @@ impl ContractRule {
 
     /// Do these replies to the rule's calls break it? A comparison that raises is no answer, and
     /// breaks nothing.
-    pub fn is_broken_by(self, replies: &[&Reply]) -> bool {
+    pub fn is_broken_by(self, replies: &[&ExploredReply]) -> bool {
         match (self, replies) {
             (Self::Call(contract), [reply]) => is_broken_by_one_call(contract, reply),
 
@@ -179,12 +179,12 @@ impl ContractRule {
                 holds(equal) && differ(first.view(), second.view())
             }
 
-            (Self::OrderOfEqual(Protocol::Compare), [equal, order]) => {
+            (Self::OrderOfEqual(ContractRole::Compare), [equal, order]) => {
                 differ(equal.truth(), order.sign().map(|sign| sign == 0))
             }
-            (Self::OrderOfEqual(Protocol::Less), [equal, less]) => holds(equal) && holds(less),
+            (Self::OrderOfEqual(ContractRole::Less), [equal, less]) => holds(equal) && holds(less),
             (Self::OrderOfEqual(_), [equal, at_most]) => holds(equal) && fails(at_most),
-            (Self::Antisymmetric(Protocol::Compare), [forth, back]) => {
+            (Self::Antisymmetric(ContractRole::Compare), [forth, back]) => {
                 differ(forth.sign(), back.sign().map(|sign| -sign))
             }
             (Self::Antisymmetric(_), [forth, back]) => holds(forth) && holds(back),
@@ -216,7 +216,7 @@ impl ContractRule {
     }
 }
 
-fn is_broken_by_one_call(contract: Contract, reply: &Reply) -> bool {
+fn is_broken_by_one_call(contract: Contract, reply: &ExploredReply) -> bool {
     let exception = reply.exception_kind();
     match contract {
         Contract::Crash => reply.is_crash(),
@@ -231,11 +231,11 @@ fn is_broken_by_one_call(contract: Contract, reply: &Reply) -> bool {
     }
 }
 
-fn holds(reply: &Reply) -> bool {
+fn holds(reply: &ExploredReply) -> bool {
     reply.truth() == Some(true)
 }
 
-fn fails(reply: &Reply) -> bool {
+fn fails(reply: &ExploredReply) -> bool {
     reply.truth() == Some(false)
 }
 
@@ -245,11 +245,11 @@ fn differ<T: PartialEq>(left: Option<T>, right: Option<T>) -> bool {
 }
 
 /// What gives no object of the class is only named like a copy.
-fn is_copy(reply: &Reply) -> bool {
+fn is_copy(reply: &ExploredReply) -> bool {
     reply.r#type == Some(CLASS)
 }
 
 /// Has an observer given the same result twice? Only then does a third result say anything.
-fn is_steady(first: &Reply, second: &Reply) -> bool {
+fn is_steady(first: &ExploredReply, second: &ExploredReply) -> bool {
     first.has_returned() && first.view() == second.view()
 }

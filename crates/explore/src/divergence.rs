@@ -6,7 +6,7 @@
 use pertinent_binding::protocol::{ExceptionKind, Raised};
 use serde_json::Value as Json;
 
-use crate::{CLASS, Operation, Outcome, Protocol, Reply};
+use crate::{CLASS, CallEnding, ContractRole, ExploredReply, SurveyedOperation};
 
 /// The path to the first part in which two views differ, as in `.next[0]`. It is empty if they
 /// differ as a whole, and there is none if they agree.
@@ -48,12 +48,12 @@ fn path_through(key: &str, rest: String) -> String {
 /// Has a call of an operation done something else on the program than on the reference?
 /// `is_guessed` says that the type of some argument in the sequence so far was a guess.
 pub(crate) fn diverges(
-    operation: &Operation,
+    operation: &SurveyedOperation,
     is_guessed: bool,
-    reply: &Reply,
-    reference: &Reply,
+    reply: &ExploredReply,
+    reference: &ExploredReply,
 ) -> bool {
-    use Protocol::{Compare, Hash, Invariant, Show};
+    use ContractRole::{Compare, Hash, Invariant, Show};
     if matches!(operation.protocol, Some(Hash | Show | Invariant)) {
         return false;
     }
@@ -66,24 +66,25 @@ pub(crate) fn diverges(
     }
 
     match (&reply.outcome, &reference.outcome) {
-        (Outcome::Returned(_), Outcome::Returned(_)) if operation.protocol == Some(Compare) => {
+        (CallEnding::Returned(_), CallEnding::Returned(_))
+            if operation.protocol == Some(Compare) =>
+        {
             reply.sign() != reference.sign()
         }
-        (Outcome::Returned(view), Outcome::Returned(expected)) => {
+        (CallEnding::Returned(view), CallEnding::Returned(expected)) => {
             difference(view, expected).is_some()
         }
-        (Outcome::Raised(raised), Outcome::Raised(expected)) => {
+        (CallEnding::Raised(raised), CallEnding::Raised(expected)) => {
             !is_instance(raised, &expected.r#type) && !is_instance(expected, &raised.r#type)
         }
-        (Outcome::Raised(_), Outcome::Returned(_)) | (Outcome::Returned(_), Outcome::Raised(_)) => {
-            true
-        }
+        (CallEnding::Raised(_), CallEnding::Returned(_))
+        | (CallEnding::Returned(_), CallEnding::Raised(_)) => true,
         _ => false,
     }
 }
 
 /// Neither class promises anything when it runs out of memory or stack, or gets a wrong type.
-fn is_beyond_promise(reply: &Reply, is_guessed: bool) -> bool {
+fn is_beyond_promise(reply: &ExploredReply, is_guessed: bool) -> bool {
     match reply.exception_kind() {
         Some(ExceptionKind::Resource) => true,
         Some(ExceptionKind::Type | ExceptionKind::Null) => is_guessed,

@@ -6,7 +6,7 @@ use pertinent_binding::protocol::Raised;
 use pertinent_binding::{Denial, Language};
 
 use crate::case::ContractCase;
-use crate::{CLASS, Contract, ExploredCall, Fallible, Listing, Reply, Runner, Usage};
+use crate::{CLASS, Contract, ExploredCall, ExploredReply, Fallible, Runner, SpeltSequence, Usage};
 
 #[derive(Clone, Debug)]
 pub struct SearchOptions {
@@ -35,9 +35,9 @@ pub struct Exploration {
     pub progress: SearchProgress,
     /// The contracts that apply to the class, and were checked.
     pub contracts: Vec<Contract>,
-    pub findings: Vec<Finding>,
+    pub findings: Vec<ContractViolation>,
     /// Exceptions that would break a contract, if the guessed types were right.
-    pub doubts: Vec<Finding>,
+    pub doubts: Vec<ContractViolation>,
     pub stalls: Vec<Stall>,
     /// How often each operation was kept from each thing.
     pub denials: BTreeMap<(usize, Denial), usize>,
@@ -55,24 +55,24 @@ pub struct Exploration {
 
 /// A short sequence that breaks a contract.
 #[derive(Clone, Debug)]
-pub struct Finding {
+pub struct ContractViolation {
     pub contract: Contract,
     /// The name of the method that is at fault, or of the class if no one method is.
     pub culprit: String,
-    pub listing: Listing,
+    pub listing: SpeltSequence,
     /// The exception of the last call.
     pub raised: Option<Raised>,
     pub(crate) case: ContractCase,
 }
 
-impl Finding {
+impl ContractViolation {
     /// Runs a case once more, to spell it. `last_reply` is what its last call did.
     pub(crate) fn of(
         runner: &mut Runner,
         language: Language,
         case: &ContractCase,
-        last_reply: &Reply,
-    ) -> Fallible<Finding> {
+        last_reply: &ExploredReply,
+    ) -> Fallible<ContractViolation> {
         let contract = case.contract();
         let culprit = match contract {
             Contract::Crash | Contract::Against | Contract::Null => {
@@ -80,9 +80,9 @@ impl Finding {
             }
             _ => runner.survey.short_name(CLASS).to_owned(),
         };
-        let listing = Listing::of(runner, language, &case.calls, case.start(), last_reply)?;
+        let listing = SpeltSequence::of(runner, language, &case.calls, case.start(), last_reply)?;
         let raised = last_reply.raised().cloned();
-        Ok(Finding { contract, culprit, listing, raised, case: case.clone() })
+        Ok(ContractViolation { contract, culprit, listing, raised, case: case.clone() })
     }
 }
 
@@ -91,7 +91,7 @@ impl Finding {
 pub struct Stall {
     /// The name of the operation that was called last.
     pub operation: String,
-    pub listing: Listing,
+    pub listing: SpeltSequence,
     pub(crate) calls: Vec<ExploredCall>,
 }
 
@@ -101,11 +101,11 @@ impl Stall {
         runner: &mut Runner,
         language: Language,
         calls: Vec<ExploredCall>,
-        last_reply: &Reply,
+        last_reply: &ExploredReply,
     ) -> Fallible<Stall> {
         let last = calls.len() - 1;
         let operation = runner.survey.qualified(calls[last].operation);
-        let listing = Listing::of(runner, language, &calls, last, last_reply)?;
+        let listing = SpeltSequence::of(runner, language, &calls, last, last_reply)?;
         Ok(Stall { operation, listing, calls })
     }
 }

@@ -18,8 +18,8 @@ use crate::call::{Argument, Subsequence};
 use crate::findings::Violations;
 use crate::values::any_of;
 use crate::{
-    CLASS, Contract, Exploration, ExploredCall, Fallible, Operation, Protocol, Reply, Runner,
-    SearchOptions, SearchProgress, Stall, Survey, Usage,
+    CLASS, Contract, ContractRole, Exploration, ExploredCall, ExploredReply, Fallible, Runner,
+    SearchOptions, SearchProgress, Stall, Survey, SurveyedOperation, Usage,
 };
 
 /// The most calls in one sequence. A longer one reaches deeper states, but costs its whole length
@@ -76,7 +76,7 @@ pub(crate) enum Novelty {
 /// A sequence whose last call did not come back, with what that call did.
 pub(crate) struct StalledSequence {
     pub calls: Vec<ExploredCall>,
-    pub reply: Reply,
+    pub reply: ExploredReply,
 }
 
 pub(crate) struct Explorer<'e, 'p> {
@@ -196,7 +196,7 @@ impl<'e, 'p> Explorer<'e, 'p> {
         !self.is_stopped && self.runner.calls.saturating_add(calls) <= self.options.max_calls
     }
 
-    pub fn operation(&self, position: usize) -> &Operation {
+    pub fn operation(&self, position: usize) -> &SurveyedOperation {
         &self.runner.survey.operations[position]
     }
 
@@ -211,7 +211,7 @@ impl<'e, 'p> Explorer<'e, 'p> {
     }
 
     /// The class's operations that have some part in the contracts, and that may be called.
-    pub fn operations_with(&self, protocol: Protocol) -> Vec<usize> {
+    pub fn operations_with(&self, protocol: ContractRole) -> Vec<usize> {
         // A contract needs no reference, but after a call that only one side had made, the two
         // sides' handles would differ.
         let operations = self.runner.survey.operations_with(CLASS, protocol);
@@ -244,7 +244,7 @@ impl<'e, 'p> Explorer<'e, 'p> {
             return Ok(false);
         }
         let run = self.runner.run(&self.live.calls)?;
-        Ok(run.replies.iter().all(Reply::has_returned))
+        Ok(run.replies.iter().all(ExploredReply::has_returned))
     }
 
     /// Keeps the live sequence, to be extended later. In a full pool it replaces another.
@@ -277,22 +277,23 @@ impl<'e, 'p> Explorer<'e, 'p> {
         let operation = self.operation(position);
         let usage = &self.usage[position];
 
-        let worth = if operation.protocol == Some(Protocol::Invariant) || !self.may_call(position) {
-            0
-        } else if usage.calls < FEW_CALLS {
-            16
-        } else if usage.returns == 0 && usage.calls > MANY_CALLS {
-            2
-        } else if !operation.has_receiver() {
-            3
-        } else if usage.changes > 0 {
-            // Only a change leads to a new state.
-            16
-        } else if operation.parameters.is_empty() && operation.protocol.is_none() {
-            3
-        } else {
-            5
-        };
+        let worth =
+            if operation.protocol == Some(ContractRole::Invariant) || !self.may_call(position) {
+                0
+            } else if usage.calls < FEW_CALLS {
+                16
+            } else if usage.returns == 0 && usage.calls > MANY_CALLS {
+                2
+            } else if !operation.has_receiver() {
+                3
+            } else if usage.changes > 0 {
+                // Only a change leads to a new state.
+                16
+            } else if operation.parameters.is_empty() && operation.protocol.is_none() {
+                3
+            } else {
+                5
+            };
         if operation.owner == CLASS { 4 * worth } else { worth }
     }
 
@@ -468,7 +469,7 @@ impl<'e, 'p> Explorer<'e, 'p> {
         if contract == Contract::Against {
             return self.runner.has_reference();
         }
-        let has = |&protocol: &Protocol| !self.operations_with(protocol).is_empty();
+        let has = |&protocol: &ContractRole| !self.operations_with(protocol).is_empty();
         contract.needs().iter().all(|alternatives| alternatives.iter().any(has))
     }
 

@@ -20,7 +20,8 @@ use crate::divergence::diverges;
 use crate::explorer::{Explorer, LiveObject, Novelty, StalledSequence};
 use crate::usage::StateChange;
 use crate::{
-    Batch, BatchResult, CLASS, Contract, ExploredCall, Fallible, Outcome, Protocol, Reply,
+    Batch, BatchResult, CLASS, CallEnding, Contract, ContractRole, ExploredCall, ExploredReply,
+    Fallible,
 };
 
 /// Only so many behaviours get a sample, which bounds the size of a file of regression tests.
@@ -37,7 +38,7 @@ struct MadeCall {
 }
 
 impl MadeCall {
-    fn reply(&self) -> &Reply {
+    fn reply(&self) -> &ExploredReply {
         &self.run.replies[0]
     }
 
@@ -45,7 +46,7 @@ impl MadeCall {
     fn fits(&self) -> bool {
         let reply = self.reply();
         !matches!(reply.exception_kind(), Some(ExceptionKind::Type | ExceptionKind::Null))
-            && !matches!(reply.outcome, Outcome::Absent)
+            && !matches!(reply.outcome, CallEnding::Absent)
     }
 
     fn may_have_changed(&self) -> bool {
@@ -63,14 +64,14 @@ impl MadeCall {
 
 /// A few classes of outcomes, each of which is worth a test of its own: each type of exception,
 /// each sign of a number, and collections of no, one and several items.
-fn outcome_class(reply: &Reply) -> String {
+fn outcome_class(reply: &ExploredReply) -> String {
     match &reply.outcome {
-        Outcome::Raised(raised) => raised.r#type.clone(),
-        Outcome::Returned(Json::Number(_)) => reply.sign().unwrap_or(0).to_string(),
-        Outcome::Returned(Json::String(text)) if text.is_empty() => "no text".to_owned(),
-        Outcome::Returned(Json::String(_)) => "text".to_owned(),
-        Outcome::Returned(view @ (Json::Null | Json::Bool(_))) => view.to_string(),
-        Outcome::Returned(_) => format!("{:?}", reply.item_count().map(|count| count.min(2))),
+        CallEnding::Raised(raised) => raised.r#type.clone(),
+        CallEnding::Returned(Json::Number(_)) => reply.sign().unwrap_or(0).to_string(),
+        CallEnding::Returned(Json::String(text)) if text.is_empty() => "no text".to_owned(),
+        CallEnding::Returned(Json::String(_)) => "text".to_owned(),
+        CallEnding::Returned(view @ (Json::Null | Json::Bool(_))) => view.to_string(),
+        CallEnding::Returned(_) => format!("{:?}", reply.item_count().map(|count| count.min(2))),
         _ => String::new(),
     }
 }
@@ -251,7 +252,7 @@ impl Explorer<'_, '_> {
             let is_argument =
                 made.call.receiver != Some(object.handle) && object.handle != result_handle;
             if is_argument && may_keep_arguments {
-                let mut hashes = survey.operations_with(object.r#type, Protocol::Hash);
+                let mut hashes = survey.operations_with(object.r#type, ContractRole::Hash);
                 object.is_frozen |= hashes.next().is_some();
             }
 
@@ -276,7 +277,7 @@ impl Explorer<'_, '_> {
         rule: ContractRule,
         set_up: &[ExploredCall],
         rule_calls: &[ExploredCall],
-        last_reply: &Reply,
+        last_reply: &ExploredReply,
     ) -> Fallible<()> {
         let case = ContractCase { rule, calls: [set_up, rule_calls].concat() };
         let has_run_calls = self.violations.investigate(self.runner, case, last_reply)?;
@@ -306,14 +307,14 @@ impl Explorer<'_, '_> {
         &mut self,
         before: &[ExploredCall],
         call: &ExploredCall,
-        reply: &Reply,
+        reply: &ExploredReply,
     ) -> Fallible<()> {
         let operation = self.operation(call.operation);
         let contract = match operation.protocol {
             _ if reply.is_fatal() => Contract::Crash,
-            Some(Protocol::Invariant) => Contract::Invariant,
-            Some(Protocol::Hash) => Contract::HashReturns,
-            Some(Protocol::Show) => Contract::PrintReturns,
+            Some(ContractRole::Invariant) => Contract::Invariant,
+            Some(ContractRole::Hash) => Contract::HashReturns,
+            Some(ContractRole::Show) => Contract::PrintReturns,
             _ => Contract::Null,
         };
         if contract == Contract::Invariant {
@@ -339,7 +340,7 @@ impl Explorer<'_, '_> {
     }
 
     /// Keeps the first stall of each operation.
-    fn note_stall(&mut self, before: &[ExploredCall], call: &ExploredCall, reply: &Reply) {
+    fn note_stall(&mut self, before: &[ExploredCall], call: &ExploredCall, reply: &ExploredReply) {
         let mut stalled_calls = self.stalled.iter().filter_map(|stalled| stalled.calls.last());
         if stalled_calls.all(|stalled| stalled.operation != call.operation) {
             let calls = followed_by(before, call);
@@ -352,8 +353,8 @@ impl Explorer<'_, '_> {
         &mut self,
         before: &[ExploredCall],
         call: &ExploredCall,
-        reply: &Reply,
-        reference: &Reply,
+        reply: &ExploredReply,
+        reference: &ExploredReply,
     ) -> Fallible<bool> {
         // The reference's stall is not the program's fault, but would cost as much each time.
         if reference.is_fatal() && !reply.is_fatal() {
@@ -369,13 +370,13 @@ impl Explorer<'_, '_> {
         }
 
         // The reference has no invariants, so it is absent from those calls.
-        let is_invariant = operation.protocol == Some(Protocol::Invariant);
+        let is_invariant = operation.protocol == Some(ContractRole::Invariant);
         Ok(is_invariant || reply.has_returned() == reference.has_returned())
     }
 }
 
 /// An invariant that names what does not exist is the user's mistake, and no fault of the class.
-fn check_invariant_is_well_formed(invariant: &str, reply: &Reply) -> Fallible<()> {
+fn check_invariant_is_well_formed(invariant: &str, reply: &ExploredReply) -> Fallible<()> {
     match reply.raised() {
         Some(raised) if raised.kind == ExceptionKind::Slip => {
             let message =

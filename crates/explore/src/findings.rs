@@ -5,7 +5,7 @@
 //! search goes on looking for a sure one to take its place.
 
 use pertinent_binding::Language;
-use pertinent_binding::protocol::{ExceptionKind, Place, Raised};
+use pertinent_binding::protocol::{ExceptionKind, Raised, SourcePosition};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::call::{Guess, followed_by, has_guesses};
@@ -13,7 +13,9 @@ use crate::case::ContractCase;
 use crate::contract::ContractRule;
 use crate::reply::is_same_exception;
 use crate::shrink::{confirm, shrink};
-use crate::{Contract, ExploredCall, Fallible, Finding, Protocol, Reply, Runner};
+use crate::{
+    Contract, ContractRole, ContractViolation, ExploredCall, ExploredReply, Fallible, Runner,
+};
 
 /// So many suspicions of one kind are looked into. Each costs runs outside the budget, and one that
 /// has come to nothing this often is likely to do so again.
@@ -28,11 +30,11 @@ struct ViolationKey {
     /// The operation of the last call, where that matters.
     operation: Option<usize>,
     /// The type and the place of the last call's exception, where that matters.
-    exception: Option<(String, Option<Place>)>,
+    exception: Option<(String, Option<SourcePosition>)>,
 }
 
 impl ViolationKey {
-    fn of(case: &ContractCase, last_reply: &Reply) -> ViolationKey {
+    fn of(case: &ContractCase, last_reply: &ExploredReply) -> ViolationKey {
         let contract = case.contract();
         let raised = if contract == Contract::Against { None } else { last_reply.raised() };
 
@@ -51,7 +53,7 @@ impl ViolationKey {
 struct Confirmed {
     key: ViolationKey,
     case: ContractCase,
-    last_reply: Reply,
+    last_reply: ExploredReply,
 }
 
 /// What several violations have in common if one fault explains them. Only the first is reported.
@@ -60,7 +62,7 @@ enum RootCause {
     /// One exception can break several contracts.
     Exception {
         r#type: String,
-        place: Place,
+        place: SourcePosition,
     },
     /// Several observers can show the one wrong state that these operations have led to.
     State(Vec<usize>),
@@ -120,8 +122,8 @@ impl WorkingGuess {
 /// The violations to report, each list with its shortest listing first.
 #[derive(Default)]
 pub(crate) struct ReportedViolations {
-    pub findings: Vec<Finding>,
-    pub doubts: Vec<Finding>,
+    pub findings: Vec<ContractViolation>,
+    pub doubts: Vec<ContractViolation>,
 }
 
 pub(crate) struct Violations {
@@ -211,7 +213,7 @@ impl Violations {
         &mut self,
         runner: &mut Runner,
         case: ContractCase,
-        last_reply: &Reply,
+        last_reply: &ExploredReply,
     ) -> Fallible<bool> {
         let key = ViolationKey::of(&case, last_reply);
         if !self.is_worth_investigating(&key, &case) || case.is_exempt(&runner.survey) {
@@ -295,7 +297,7 @@ impl Violations {
             causes.push(cause);
 
             let list = if is_doubtful { &mut reported.doubts } else { &mut reported.findings };
-            list.push(Finding::of(runner, language, case, &violation.last_reply)?);
+            list.push(ContractViolation::of(runner, language, case, &violation.last_reply)?);
         }
 
         for list in [&mut reported.findings, &mut reported.doubts] {
@@ -312,7 +314,7 @@ impl Violations {
         }
         let lengths = &case.calls[case.start()..case.calls.len() - 1];
         let is_only_named = |call: &ExploredCall| {
-            runner.survey.operations[call.operation].protocol == Some(Protocol::Size)
+            runner.survey.operations[call.operation].protocol == Some(ContractRole::Size)
         };
         lengths.iter().all(is_only_named) && self.right_lengths.len() < 2
     }

@@ -41,18 +41,21 @@ mod values;
 pub use call::ExploredCall;
 pub use contract::Contract;
 pub use divergence::difference;
-pub use exploration::{Exploration, Finding, SearchOptions, SearchProgress, Stall};
+pub use exploration::{ContractViolation, Exploration, SearchOptions, SearchProgress, Stall};
 pub use explorer::explore;
-pub use listing::{Line, Listing};
+pub use listing::{SpeltCall, SpeltSequence};
 pub use regression::{
-    Assertion, Obstacle, Omissions, Omitted, Reason, Regression, WITHOUT_VARIABLES, regressions,
+    Assertion, Obstacle, OmissionReason, Omissions, Omitted, Regression, WITHOUT_VARIABLES,
+    regressions,
 };
 pub use replay::{Replayed, replay};
-pub use reply::{Contact, Outcome, Reply};
+pub use reply::{CallEnding, Contact, ExploredReply};
 pub use runner::{BackgroundActivity, Batch, BatchResult, ExploredProgram, Runner};
 pub use stored::StoredSequences;
-pub use survey::{CLASS, Operation, Protocol, Role, Survey, SurveyedParameter, SurveyedType};
-pub use types::Type;
+pub use survey::{
+    CLASS, ContractRole, OperationRole, Survey, SurveyedOperation, SurveyedParameter, SurveyedType,
+};
+pub use types::ValueType;
 pub use usage::Usage;
 
 /// An error is a fault of the set-up, such as a driver that cannot be started. What the explored

@@ -10,26 +10,28 @@ use pertinent_binding::source::{LiteralScope, Literals};
 use pertinent_binding::{Language, Template};
 
 use crate::reply::Comparison;
-use crate::{Batch, ExploredCall, Fallible, Outcome, Reply, Role, Runner, Survey};
+use crate::{
+    Batch, CallEnding, ExploredCall, ExploredReply, Fallible, OperationRole, Runner, Survey,
+};
 
 /// One call of a sequence, whose replies have their source and their text.
 #[derive(Clone, Debug)]
-pub struct Line {
+pub struct SpeltCall {
     /// The variable for its result, if a later call uses that.
     pub variable: Option<String>,
-    pub reply: Reply,
+    pub reply: ExploredReply,
     /// The reply of the reference, if there is one.
-    pub reference: Option<Reply>,
+    pub reference: Option<ExploredReply>,
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Listing {
-    pub lines: Vec<Line>,
+pub struct SpeltSequence {
+    pub lines: Vec<SpeltCall>,
     /// The position of the first line whose result matters. The lines before it only set up.
     pub judged: usize,
 }
 
-impl Listing {
+impl SpeltSequence {
     /// The listing of a failure or a stall. `last_reply` is what the last call did. If that cost
     /// the process, the call is not made again.
     pub(crate) fn of(
@@ -37,8 +39,8 @@ impl Listing {
         language: Language,
         calls: &[ExploredCall],
         judged: usize,
-        last_reply: &Reply,
-    ) -> Fallible<Listing> {
+        last_reply: &ExploredReply,
+    ) -> Fallible<SpeltSequence> {
         let types = result_types(runner, calls)?;
         let is_fatal = last_reply.is_fatal();
         let occasion = if is_fatal { Occasion::FatalFailure } else { Occasion::Failure };
@@ -47,7 +49,7 @@ impl Listing {
         if is_fatal && let Some(last) = lines.last_mut() {
             last.reply.outcome = last_reply.outcome.clone();
         }
-        Ok(Listing { lines, judged })
+        Ok(SpeltSequence { lines, judged })
     }
 }
 
@@ -71,7 +73,7 @@ pub(crate) fn result_types(
     let mut types = Vec::new();
     for (call, reply) in calls.iter().zip(&replies) {
         let operation = &runner.survey.operations[call.operation];
-        let created = (operation.role == Role::Create).then_some(operation.owner);
+        let created = (operation.role == OperationRole::Create).then_some(operation.owner);
         types.push(reply.r#type.or(created));
     }
     types.push(None);
@@ -85,7 +87,7 @@ pub(crate) fn spell(
     calls: &[ExploredCall],
     types: &[Option<usize>],
     occasion: Occasion,
-) -> Fallible<Vec<Line>> {
+) -> Fallible<Vec<SpeltCall>> {
     let skips_last = occasion == Occasion::FatalFailure;
     let run = runner.play(Batch { calls, is_described: true, skips_last, ..Batch::default() })?;
 
@@ -99,7 +101,7 @@ pub(crate) fn spell(
     let mut references = run.references.into_iter();
     let mut lines = Vec::new();
     for (handle, (call, reply)) in calls.iter().zip(run.replies).enumerate() {
-        lines.push(Line {
+        lines.push(SpeltCall {
             variable: is_used(calls, handle).then(|| variables[handle].clone()),
             reply: speller.spell(call, reply),
             reference: references.next().map(|reference| speller.spell(call, reference)),
@@ -162,7 +164,7 @@ struct Speller<'s> {
 impl Speller<'_> {
     /// The reply with its source, its text and its comparison, as far as the driver has described
     /// the call.
-    fn spell(&self, call: &ExploredCall, mut reply: Reply) -> Reply {
+    fn spell(&self, call: &ExploredCall, mut reply: ExploredReply) -> ExploredReply {
         let Speller { literals, scope } = *self;
         let Some(description) = reply.description.take() else { return reply };
         let CallDescription { source, arguments, statement, actual, result, text } = *description;
@@ -189,7 +191,7 @@ impl Speller<'_> {
         }
 
         // A test knows an exception that it cannot import by its name, as a string.
-        if let Outcome::Raised(raised) = &mut reply.outcome
+        if let CallEnding::Raised(raised) = &mut reply.outcome
             && raised.source.is_none()
         {
             let name = ShapedContent::String(WireText::WellFormed(raised.r#type.clone()));

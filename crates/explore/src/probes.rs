@@ -12,7 +12,9 @@ use crate::arguments::weighted;
 use crate::call::followed_by;
 use crate::contract::ContractRule;
 use crate::explorer::{Explorer, LiveObject};
-use crate::{Batch, BatchResult, CLASS, Contract, ExploredCall, Fallible, Protocol, Reply};
+use crate::{
+    Batch, BatchResult, CLASS, Contract, ContractRole, ExploredCall, ExploredReply, Fallible,
+};
 
 /// So many states are all checked. After that only some are, unless they come of a new behaviour,
 /// since the probes of one state take many calls from the search.
@@ -60,7 +62,7 @@ impl Explorer<'_, '_> {
                 probes.extend(self.contract_probes(object.handle));
             }
             // The invariants come last, since a reference has none and stops there.
-            let invariants = self.operations_with(Protocol::Invariant);
+            let invariants = self.operations_with(ContractRole::Invariant);
             probes.extend(Probe::singles(&invariants, object.handle));
         }
 
@@ -93,7 +95,7 @@ impl Explorer<'_, '_> {
 
         let mut operations = self.observers_for_reference(owner);
         if owner == CLASS {
-            operations.extend(self.operations_with(Protocol::Invariant));
+            operations.extend(self.operations_with(ContractRole::Invariant));
         }
         let before = followed_by(&self.live.calls, call);
         self.run_probes(&before, &Probe::singles(&operations, receiver), &[])?;
@@ -120,10 +122,10 @@ impl Explorer<'_, '_> {
 
     /// The probes for each contract that is about one object of the class.
     fn contract_probes(&mut self, handle: usize) -> Vec<Probe> {
-        let mut probes = Probe::singles(&self.operations_with(Protocol::Hash), handle);
-        probes.extend(Probe::singles(&self.operations_with(Protocol::Show), handle));
+        let mut probes = Probe::singles(&self.operations_with(ContractRole::Hash), handle);
+        probes.extend(Probe::singles(&self.operations_with(ContractRole::Show), handle));
 
-        for equals in self.operations_with(Protocol::Equals) {
+        for equals in self.operations_with(ContractRole::Equals) {
             let with_itself = ExploredCall::on(equals, handle, &[handle]);
             probes.push(Probe::of_rule(ContractRule::Call(Contract::Reflexive), vec![with_itself]));
         }
@@ -136,14 +138,14 @@ impl Explorer<'_, '_> {
     }
 
     fn length_probe(&self, handle: usize) -> Option<Probe> {
-        let mut operations = self.operations_with(Protocol::Length);
-        operations.extend(self.operations_with(Protocol::Size));
+        let mut operations = self.operations_with(ContractRole::Length);
+        operations.extend(self.operations_with(ContractRole::Size));
         let lengths = operations.len();
         if lengths == 0 {
             return None;
         }
 
-        operations.push(*self.operations_with(Protocol::Items).first()?);
+        operations.push(*self.operations_with(ContractRole::Items).first()?);
         let calls =
             operations.into_iter().map(|operation| ExploredCall::on(operation, handle, &[]));
         Some(Probe::of_rule(ContractRule::Length(lengths), calls.collect()))
@@ -152,12 +154,12 @@ impl Explorer<'_, '_> {
     /// The probes of one way to copy the object. Each starts by making a copy of its own.
     fn copy_probes(&mut self, original: usize) -> Vec<Probe> {
         let mut probes = Vec::new();
-        let copiers = self.operations_with(Protocol::Copy);
+        let copiers = self.operations_with(ContractRole::Copy);
         let Some(&copier) = self.picker.one_of(&copiers) else { return probes };
         let make_copy = || ExploredCall::on(copier, original, &[]);
         let copy = self.live.calls.len();
 
-        let equals = self.operations_with(Protocol::Equals).first().copied();
+        let equals = self.operations_with(ContractRole::Equals).first().copied();
         if let Some(equals) = equals {
             let calls = vec![make_copy(), ExploredCall::on(equals, copy, &[original])];
             probes.push(Probe::of_rule(ContractRule::CopyEqual, calls));
@@ -168,8 +170,10 @@ impl Explorer<'_, '_> {
         let observe = |handle| ExploredCall::on(observer, handle, &[]);
 
         // Any other observer may rightly tell a copy from its original, as an id does.
-        let shows_content =
-            matches!(self.operation(observer).protocol, Some(Protocol::Items | Protocol::Length));
+        let shows_content = matches!(
+            self.operation(observer).protocol,
+            Some(ContractRole::Items | ContractRole::Length)
+        );
         if equals.is_none() && shows_content {
             let calls = vec![make_copy(), observe(original), observe(original), observe(copy)];
             probes.push(Probe::of_rule(ContractRule::CopyAlike, calls));
@@ -242,7 +246,8 @@ impl Explorer<'_, '_> {
         run: &BatchResult,
         start: usize,
     ) -> Fallible<()> {
-        let replies: Vec<&Reply> = run.replies[start..start + probe.calls.len()].iter().collect();
+        let replies: Vec<&ExploredReply> =
+            run.replies[start..start + probe.calls.len()].iter().collect();
         for (index, call) in probe.calls.iter().enumerate() {
             self.usage[call.operation].note_stall(replies[index]);
             // Most probes have one call, and need no copy of the sequence.

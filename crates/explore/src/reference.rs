@@ -5,7 +5,8 @@
 
 use crate::call::Argument;
 use crate::{
-    Batch, BatchResult, CLASS, ExploredCall, ExploredProgram, Fallible, Operation, Reply, Survey,
+    Batch, BatchResult, CLASS, ExploredCall, ExploredProgram, ExploredReply, Fallible, Survey,
+    SurveyedOperation,
 };
 
 pub(crate) struct Reference<'p> {
@@ -24,7 +25,7 @@ impl<'p> Reference<'p> {
             .map(|r#type| matching_type(survey, explored, r#type))
             .collect();
 
-        let matching_operation = |wanted: &Operation| {
+        let matching_operation = |wanted: &SurveyedOperation| {
             survey.operations.iter().position(|candidate| {
                 Some(candidate.owner) == types[wanted.owner]
                     && candidate.role == wanted.role
@@ -44,7 +45,7 @@ impl<'p> Reference<'p> {
         let calls: Vec<ExploredCall> =
             batch.calls.iter().map_while(|call| self.translate(call, explored)).collect();
         let mut result = self.program.play(Batch { calls: &calls, look: &[], ..batch })?;
-        result.replies.resize(batch.calls.len(), Reply::default());
+        result.replies.resize(batch.calls.len(), ExploredReply::default());
         Ok(result)
     }
 
@@ -75,7 +76,7 @@ impl<'p> Reference<'p> {
     fn arrange(
         &self,
         call: &ExploredCall,
-        called: &Operation,
+        called: &SurveyedOperation,
         operation: usize,
     ) -> Option<Vec<Argument>> {
         let parameters = &self.program.survey().operations[operation].parameters;

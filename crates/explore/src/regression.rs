@@ -14,9 +14,9 @@ use pertinent_binding::Language;
 use pertinent_syntax::Diagnostic;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{Exploration, ExploredCall, Fallible, Line, Runner};
+use crate::{Exploration, ExploredCall, Fallible, Runner, SpeltCall};
 use draft::Draft;
-pub use omissions::{Obstacle, Omissions, Omitted, Reason};
+pub use omissions::{Obstacle, OmissionReason, Omissions, Omitted};
 use rehearsals::Rehearsals;
 pub use rehearsals::WITHOUT_VARIABLES;
 
@@ -41,7 +41,7 @@ pub enum Assertion {
 pub struct Regression {
     /// The name of the operation that the test is about.
     pub operation: String,
-    pub lines: Vec<(Line, Assertion)>,
+    pub lines: Vec<(SpeltCall, Assertion)>,
 }
 
 /// How the results of one operation have varied between rehearsals, over all drafts.
@@ -68,7 +68,7 @@ pub fn regressions(
     for draft in draft_samples(runner, exploration)? {
         if draft.passed_texts().any(is_private) {
             let operation = runner.survey.qualified(draft.tested_call().operation);
-            omissions.add(Reason::PrivateText, operation);
+            omissions.add(OmissionReason::PrivateText, operation);
         } else {
             drafts.push(draft);
         }

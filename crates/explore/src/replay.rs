@@ -9,8 +9,8 @@ use crate::contract::ContractRule;
 use crate::shrink::repeated_breach;
 use crate::stored::{StoredCase, Unrestorable};
 use crate::{
-    Contract, Exploration, ExploredCall, Fallible, Finding, Outcome, Reply, Runner, SearchOptions,
-    Stall, StoredSequences,
+    CallEnding, Contract, ContractViolation, Exploration, ExploredCall, ExploredReply, Fallible,
+    Runner, SearchOptions, Stall, StoredSequences,
 };
 
 /// What a replay has to say beside its findings.
@@ -28,7 +28,7 @@ pub struct Replayed {
 enum ReplayOutcome {
     /// It no longer breaks its contract.
     Passed,
-    Broken(Box<Finding>),
+    Broken(Box<ContractViolation>),
     Stalled(Stall),
     /// Its contract does not apply, or the user has turned off that or one of its calls.
     LeftOut,
@@ -118,10 +118,10 @@ impl Replayer<'_, '_> {
         let replies = self.runner.run(&case.calls)?.replies;
         self.calls += case.calls.len();
 
-        if let Some(position) = replies.iter().position(Reply::is_fatal) {
+        if let Some(position) = replies.iter().position(ExploredReply::is_fatal) {
             return self.crash_or_stall(case.calls[..=position].to_vec(), &replies[position]);
         }
-        let was_denied = replies.iter().any(|reply| matches!(reply.outcome, Outcome::Denied(_)));
+        let was_denied = replies.iter().any(|reply| matches!(reply.outcome, CallEnding::Denied(_)));
         if was_denied || self.runner.is_lost {
             let reason = "a call was denied something, or the process ended after it";
             return Ok(ReplayOutcome::Prevented(reason.to_owned()));
@@ -138,7 +138,7 @@ impl Replayer<'_, '_> {
     fn crash_or_stall(
         &mut self,
         calls: Vec<ExploredCall>,
-        last_reply: &Reply,
+        last_reply: &ExploredReply,
     ) -> Fallible<ReplayOutcome> {
         if last_reply.is_crash() && !self.options.without.contains(&Contract::Crash) {
             let crash = ContractCase { rule: ContractRule::Call(Contract::Crash), calls };
@@ -148,8 +148,12 @@ impl Replayer<'_, '_> {
         Ok(ReplayOutcome::Stalled(stall))
     }
 
-    fn broken(&mut self, case: &ContractCase, last_reply: &Reply) -> Fallible<ReplayOutcome> {
-        let finding = Finding::of(self.runner, self.options.language, case, last_reply)?;
+    fn broken(
+        &mut self,
+        case: &ContractCase,
+        last_reply: &ExploredReply,
+    ) -> Fallible<ReplayOutcome> {
+        let finding = ContractViolation::of(self.runner, self.options.language, case, last_reply)?;
         Ok(ReplayOutcome::Broken(Box::new(finding)))
     }
 }

@@ -9,7 +9,7 @@ use serde_json::Value as Json;
 
 /// How a call has ended.
 #[derive(Clone, Debug, Default)]
-pub enum Outcome {
+pub enum CallEnding {
     /// It has returned a value with this view.
     Returned(Json),
     Raised(Box<Raised>),
@@ -35,8 +35,8 @@ pub enum Contact {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Reply {
-    pub outcome: Outcome,
+pub struct ExploredReply {
+    pub outcome: CallEnding,
     /// This is noted only while regression tests are rehearsed.
     pub contact: Contact,
     /// After the call, a thread had work in hand. This too is noted only in rehearsals.
@@ -69,21 +69,23 @@ pub(crate) struct Comparison {
     pub expected: String,
 }
 
-impl From<PlayAnswer> for Reply {
-    fn from(PlayAnswer { outcome, r#type, same, reached, description }: PlayAnswer) -> Reply {
+impl From<PlayAnswer> for ExploredReply {
+    fn from(
+        PlayAnswer { outcome, r#type, same, reached, description }: PlayAnswer,
+    ) -> ExploredReply {
         let outcome = match outcome {
-            protocol::Outcome::Value(view) => Outcome::Returned(view),
-            protocol::Outcome::Raised(raised) => Outcome::Raised(Box::new(raised)),
+            protocol::InvocationOutcome::Value(view) => CallEnding::Returned(view),
+            protocol::InvocationOutcome::Raised(raised) => CallEnding::Raised(Box::new(raised)),
             // The other answers than an error need a definition, which an explored call lacks.
-            _ => Outcome::Absent,
+            _ => CallEnding::Absent,
         };
-        Reply { r#type, same, reached, description, ..Reply::of(outcome) }
+        ExploredReply { r#type, same, reached, description, ..ExploredReply::of(outcome) }
     }
 }
 
-impl Reply {
-    pub fn of(outcome: Outcome) -> Reply {
-        Reply { outcome, ..Reply::default() }
+impl ExploredReply {
+    pub fn of(outcome: CallEnding) -> ExploredReply {
+        ExploredReply { outcome, ..ExploredReply::default() }
     }
 
     /// Makes the call count as denied. What it was stays known, and what it gave is forgotten.
@@ -94,20 +96,24 @@ impl Reply {
             description.result = None;
             description.text = None;
         }
-        *self = Reply { description, contact: self.contact, ..Reply::of(Outcome::Denied(denial)) };
+        *self = ExploredReply {
+            description,
+            contact: self.contact,
+            ..ExploredReply::of(CallEnding::Denied(denial))
+        };
     }
 
     /// The view of the result, if the call has returned.
     pub fn view(&self) -> Option<&Json> {
         match &self.outcome {
-            Outcome::Returned(view) => Some(view),
+            CallEnding::Returned(view) => Some(view),
             _ => None,
         }
     }
 
     pub fn raised(&self) -> Option<&Raised> {
         match &self.outcome {
-            Outcome::Raised(raised) => Some(raised),
+            CallEnding::Raised(raised) => Some(raised),
             _ => None,
         }
     }
@@ -138,17 +144,17 @@ impl Reply {
 
     /// Is the process gone after the call?
     pub(crate) fn is_fatal(&self) -> bool {
-        matches!(self.outcome, Outcome::Ended(..) | Outcome::TimedOut)
+        matches!(self.outcome, CallEnding::Ended(..) | CallEnding::TimedOut)
     }
 
     /// Has the call ended the process with a status other than 0?
     pub(crate) fn is_crash(&self) -> bool {
-        matches!(self.outcome, Outcome::Ended(_, true))
+        matches!(self.outcome, CallEnding::Ended(_, true))
     }
 
     /// Did two runs of one call do the same, as far as a test would notice?
-    pub(crate) fn repeats(&self, earlier: &Reply) -> bool {
-        use Outcome::{Absent, Denied, Ended, Raised, Returned, TimedOut};
+    pub(crate) fn repeats(&self, earlier: &ExploredReply) -> bool {
+        use CallEnding::{Absent, Denied, Ended, Raised, Returned, TimedOut};
         match (&self.outcome, &earlier.outcome) {
             (Returned(view), Returned(earlier)) => view == earlier,
             (Raised(raised), Raised(earlier)) => raised.r#type == earlier.r#type,

@@ -12,7 +12,7 @@ use pertinent_syntax::Diagnostic;
 
 use crate::call::Subsequence;
 use crate::reference::Reference;
-use crate::{ExploredCall, Fallible, Outcome, Protocol, Reply, Survey};
+use crate::{CallEnding, ContractRole, ExploredCall, ExploredReply, Fallible, Survey};
 
 /// Calls for a driver to make in one exchange.
 #[derive(Clone, Copy, Default)]
@@ -31,13 +31,13 @@ pub struct Batch<'b> {
 #[derive(Clone, Debug, Default)]
 pub struct BatchResult {
     /// One for each call. Those after a crash or a hang are absent.
-    pub replies: Vec<Reply>,
+    pub replies: Vec<ExploredReply>,
     /// One for each handle that was looked at, unless the process has ended.
     pub states: Vec<Option<ObjectState>>,
     /// The process has ended, and its objects with it.
     pub is_lost: bool,
     /// The reference's reply to each call, if there is a reference.
-    pub references: Vec<Reply>,
+    pub references: Vec<ExploredReply>,
 }
 
 impl BatchResult {
@@ -152,7 +152,7 @@ impl<'p> Runner<'p> {
     pub fn is_shared(&self, operation: usize) -> bool {
         let Some(reference) = &self.reference else { return true };
         reference.has(operation)
-            || self.survey.operations[operation].protocol == Some(Protocol::Invariant)
+            || self.survey.operations[operation].protocol == Some(ContractRole::Invariant)
     }
 
     /// Has the next calls made by new processes.
@@ -193,7 +193,7 @@ impl<'p> Runner<'p> {
         self.live.truncate(batch.first);
         for (call, reply) in batch.calls.iter().zip(&result.replies) {
             self.live.push(LiveCall { call: call.clone(), has_returned: reply.has_returned() });
-            if let Outcome::Denied(denial) = &reply.outcome {
+            if let CallEnding::Denied(denial) = &reply.outcome {
                 *self.denials.entry((call.operation, denial.clone())).or_default() += 1;
             }
             if reply.reached > 0 {

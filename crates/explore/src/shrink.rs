@@ -10,7 +10,7 @@ use pertinent_syntax::Diagnostic;
 use crate::call::{Argument, Subsequence};
 use crate::case::ContractCase;
 use crate::collaborators::calls_collaborator;
-use crate::{Batch, BatchResult, Contract, ExploredCall, Fallible, Reply, Runner};
+use crate::{Batch, BatchResult, Contract, ExploredCall, ExploredReply, Fallible, Runner};
 
 /// In how many runs a violation must show alike, since chance or the clock could give it once.
 const CONFIRMATIONS: usize = 4;
@@ -66,7 +66,7 @@ pub(crate) fn repeated_breach(
 
 /// Whether both the program and the reference have replied alike in two runs.
 fn has_same_replies(first: &BatchResult, second: &BatchResult) -> bool {
-    let all_repeat = |earlier: &[Reply], later: &[Reply]| {
+    let all_repeat = |earlier: &[ExploredReply], later: &[ExploredReply]| {
         earlier.iter().zip(later).all(|(earlier, later)| earlier.repeats(later))
     };
     all_repeat(&first.replies, &second.replies) && all_repeat(&first.references, &second.references)
@@ -114,7 +114,7 @@ impl CaseShrinker<'_, '_> {
         let Some(run) = breaking_run(self.runner, candidate)? else { return Ok(false) };
 
         let exception_type = |run: &BatchResult| {
-            let exception = run.replies.last().and_then(Reply::raised)?;
+            let exception = run.replies.last().and_then(ExploredReply::raised)?;
             Some(exception.r#type.clone())
         };
         Ok(exception_type(&run) == exception_type(self.original_run))

@@ -9,7 +9,9 @@ use serde::{Deserialize, Serialize};
 use crate::call::{Argument, Guess};
 use crate::case::ContractCase;
 use crate::contract::ContractRule;
-use crate::{CLASS, Contract, Exploration, ExploredCall, Protocol, Role, Survey, Type};
+use crate::{
+    CLASS, Contract, ContractRole, Exploration, ExploredCall, OperationRole, Survey, ValueType,
+};
 
 #[derive(Serialize, Deserialize)]
 #[serde(expecting = "struct Stored", deny_unknown_fields)]
@@ -28,9 +30,9 @@ struct StoredCall {
     /// The name of the operation's type.
     owner: String,
     name: String,
-    role: Role,
+    role: OperationRole,
     signature: String,
-    protocol: Option<Protocol>,
+    protocol: Option<ContractRole>,
     /// The handle of the object that is called.
     receiver: Option<usize>,
     arguments: Vec<StoredArgument>,
@@ -152,7 +154,8 @@ impl StoredCall {
         }
 
         // A replay asks only whether there was a guess, and not which.
-        let guesses = self.guessed.iter().map(|&parameter| Guess { parameter, r#type: Type::ANY });
+        let guesses =
+            self.guessed.iter().map(|&parameter| Guess { parameter, r#type: ValueType::ANY });
         Ok(ExploredCall {
             operation: position,
             receiver: self.receiver,
@@ -179,13 +182,13 @@ impl StoredCall {
     }
 
     fn why_missing(&self, survey: &Survey, contract: Contract) -> Unrestorable {
-        let is_given_up = |protocol: Protocol| {
+        let is_given_up = |protocol: ContractRole| {
             contract.needs().iter().any(|alternatives| alternatives.contains(&protocol))
                 && survey.types[CLASS].name == self.owner
                 && survey.operations_with(CLASS, protocol).next().is_none()
         };
         match self.protocol {
-            Some(Protocol::Invariant) => {
+            Some(ContractRole::Invariant) => {
                 Unrestorable::Because(format!("no `--invariant` is `{}`", self.name))
             }
             Some(protocol) if is_given_up(protocol) => Unrestorable::ContractGone,

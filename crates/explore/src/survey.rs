@@ -5,7 +5,7 @@
 use pertinent_binding::protocol::ProgramNotes;
 use serde::{Deserialize, Serialize};
 
-use crate::Type;
+use crate::ValueType;
 
 /// The position of the explored class among the survey's types.
 pub const CLASS: usize = 0;
@@ -15,7 +15,7 @@ pub const CLASS: usize = 0;
 pub struct Survey {
     /// The explored class, then the types that its operations need, at any depth.
     pub types: Vec<SurveyedType>,
-    pub operations: Vec<Operation>,
+    pub operations: Vec<SurveyedOperation>,
     /// The whole numbers in the class's code. They may be too large for an `i64`.
     pub integers: Vec<f64>,
     /// The other numbers in the class's code.
@@ -40,7 +40,7 @@ pub struct SurveyedType {
 /// How an operation is called.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Role {
+pub enum OperationRole {
     /// It has no receiver, and gives a new object of its owner.
     Create,
     /// It has no receiver.
@@ -55,7 +55,7 @@ pub enum Role {
 /// The part that an operation has in the contracts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Protocol {
+pub enum ContractRole {
     Equals,
     /// A strict order, in either direction.
     Less,
@@ -79,30 +79,30 @@ pub enum Protocol {
 
 /// One thing that can be called: a constructor, a method, an operator or a property.
 #[derive(Clone, Debug, Deserialize)]
-pub struct Operation {
+pub struct SurveyedOperation {
     pub name: String,
     /// The position of its type.
     pub owner: usize,
-    pub role: Role,
+    pub role: OperationRole,
     /// It tells overloads apart, and is the same for the matching operation of another class.
     pub signature: String,
     #[serde(default)]
     pub parameters: Vec<SurveyedParameter>,
     /// `None` if it is known to give nothing.
-    pub result: Option<Type>,
+    pub result: Option<ValueType>,
     /// How a binding would call it, with the parameters that are not optional.
     #[serde(default)]
     pub call: String,
     /// Its name or kind says that it changes nothing.
     #[serde(default)]
     pub observer: bool,
-    pub protocol: Option<Protocol>,
+    pub protocol: Option<ContractRole>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
 pub struct SurveyedParameter {
     pub name: String,
-    pub r#type: Type,
+    pub r#type: ValueType,
     #[serde(default)]
     pub optional: bool,
     /// It can be given after one that is left out.
@@ -112,9 +112,9 @@ pub struct SurveyedParameter {
     pub key: Option<String>,
 }
 
-impl Operation {
+impl SurveyedOperation {
     pub fn has_receiver(&self) -> bool {
-        !matches!(self.role, Role::Create | Role::Static)
+        !matches!(self.role, OperationRole::Create | OperationRole::Static)
     }
 
     /// Can it be called with no argument, to learn something of its receiver?
@@ -122,7 +122,10 @@ impl Operation {
         self.has_receiver()
             && self.result.is_some()
             && self.parameters.iter().all(|parameter| parameter.optional)
-            && !matches!(self.protocol, Some(Protocol::Hash | Protocol::Copy | Protocol::Invariant))
+            && !matches!(
+                self.protocol,
+                Some(ContractRole::Hash | ContractRole::Copy | ContractRole::Invariant)
+            )
     }
 }
 
@@ -131,7 +134,7 @@ impl Survey {
     pub(crate) fn operations_with(
         &self,
         owner: usize,
-        protocol: Protocol,
+        protocol: ContractRole,
     ) -> impl Iterator<Item = usize> {
         (0..self.operations.len()).filter(move |&position| {
             let operation = &self.operations[position];
@@ -146,7 +149,7 @@ impl Survey {
 
     /// The name of an operation as in `Stack.push`, or for a constructor just `Stack`.
     pub fn qualified(&self, operation: usize) -> String {
-        let Operation { name, owner, .. } = &self.operations[operation];
+        let SurveyedOperation { name, owner, .. } = &self.operations[operation];
         let owner = self.short_name(*owner);
         if name == owner { owner.to_owned() } else { format!("{owner}.{name}") }
     }

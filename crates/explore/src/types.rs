@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Deserialize)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
-pub enum Type {
+pub enum ValueType {
     Integer {
         min: Option<i64>,
         max: Option<i64>,
@@ -23,17 +23,17 @@ pub enum Type {
     Null,
     Slice,
     List {
-        item: Box<Type>,
+        item: Box<ValueType>,
     },
     Set {
-        item: Box<Type>,
+        item: Box<ValueType>,
     },
     Map {
-        key: Box<Type>,
-        value: Box<Type>,
+        key: Box<ValueType>,
+        value: Box<ValueType>,
     },
     Tuple {
-        items: Vec<Type>,
+        items: Vec<ValueType>,
     },
     /// An object or a constant of the surveyed type at a position.
     Object {
@@ -41,51 +41,54 @@ pub enum Type {
     },
     /// A value of any one of several types.
     One {
-        of: Vec<Type>,
+        of: Vec<ValueType>,
     },
     /// Nothing is declared, though a name or a default may make some types likely.
     Any {
         #[serde(default)]
-        likely: Vec<Type>,
+        likely: Vec<ValueType>,
     },
 }
 
-impl Type {
-    pub const INTEGER: Type = Type::Integer { min: None, max: None };
-    pub(crate) const ANY: Type = Type::Any { likely: Vec::new() };
+impl ValueType {
+    pub const INTEGER: ValueType = ValueType::Integer { min: None, max: None };
+    pub(crate) const ANY: ValueType = ValueType::Any { likely: Vec::new() };
 
-    pub(crate) fn parts(&self) -> Vec<&Type> {
+    pub(crate) fn parts(&self) -> Vec<&ValueType> {
         match self {
-            Type::List { item } | Type::Set { item } => vec![item],
-            Type::Map { key, value } => vec![key, value],
-            Type::Tuple { items: parts } | Type::One { of: parts } => parts.iter().collect(),
+            ValueType::List { item } | ValueType::Set { item } => vec![item],
+            ValueType::Map { key, value } => vec![key, value],
+            ValueType::Tuple { items: parts } | ValueType::One { of: parts } => {
+                parts.iter().collect()
+            }
             _ => Vec::new(),
         }
     }
 
     /// Does a value of it take a guess at some type?
     pub fn is_open(&self) -> bool {
-        matches!(self, Type::Any { .. }) || self.parts().into_iter().any(Type::is_open)
+        matches!(self, ValueType::Any { .. }) || self.parts().into_iter().any(ValueType::is_open)
     }
 
     /// Is it made of integers alone?
     pub fn is_integral(&self) -> bool {
         let parts = self.parts();
-        matches!(self, Type::Integer { .. })
-            || (!parts.is_empty() && parts.into_iter().all(Type::is_integral))
+        matches!(self, ValueType::Integer { .. })
+            || (!parts.is_empty() && parts.into_iter().all(ValueType::is_integral))
     }
 
     pub(crate) fn holds_objects(&self) -> bool {
-        matches!(self, Type::Object { .. }) || self.parts().into_iter().any(Type::holds_objects)
+        matches!(self, ValueType::Object { .. })
+            || self.parts().into_iter().any(ValueType::holds_objects)
     }
 
     /// Does this declared type give a reason for a guess? Where nothing at all is known, integers
     /// have one, since they add, compare and print.
-    pub(crate) fn expects(&self, guess: &Type) -> bool {
+    pub(crate) fn expects(&self, guess: &ValueType) -> bool {
         match (self, guess) {
-            (Type::Any { likely }, _) if likely.is_empty() => *guess == Type::INTEGER,
-            (_, Type::One { of: guesses }) => guesses.iter().all(|guess| self.expects(guess)),
-            (Type::Any { likely: alternatives } | Type::One { of: alternatives }, _) => {
+            (ValueType::Any { likely }, _) if likely.is_empty() => *guess == ValueType::INTEGER,
+            (_, ValueType::One { of: guesses }) => guesses.iter().all(|guess| self.expects(guess)),
+            (ValueType::Any { likely: alternatives } | ValueType::One { of: alternatives }, _) => {
                 alternatives.iter().any(|alternative| alternative.expects(guess))
             }
             _ if self.parts().is_empty() || discriminant(self) != discriminant(guess) => {
@@ -101,10 +104,10 @@ impl Type {
     /// Is "nothing" declared or likely for it? A parameter that is left out may then be null.
     pub(crate) fn suggests_null(&self) -> bool {
         match self {
-            Type::One { of: alternatives } | Type::Any { likely: alternatives } => {
-                alternatives.iter().any(Type::suggests_null)
+            ValueType::One { of: alternatives } | ValueType::Any { likely: alternatives } => {
+                alternatives.iter().any(ValueType::suggests_null)
             }
-            _ => *self == Type::Null,
+            _ => *self == ValueType::Null,
         }
     }
 }

@@ -7,7 +7,7 @@ use pertinent_binding::protocol::ExceptionKind;
 use serde_json::Value as Json;
 
 use crate::call::Argument;
-use crate::{ExploredCall, Operation, Outcome, Reply, Role, Type};
+use crate::{CallEnding, ExploredCall, ExploredReply, OperationRole, SurveyedOperation, ValueType};
 
 /// So many calls must leave their receiver as it was before an operation counts as an observer.
 /// A few would not do, since a `pop` on an empty object changes nothing either.
@@ -34,9 +34,9 @@ pub struct Usage {
     pub refusals: BTreeSet<String>,
     /// For the position of a parameter and a type that was guessed for it, how often that guess was
     /// tried, and how often it was accepted.
-    pub guesses: BTreeMap<(usize, Type), (usize, usize)>,
+    pub guesses: BTreeMap<(usize, ValueType), (usize, usize)>,
     /// How often it has returned each type.
-    pub results: BTreeMap<Type, usize>,
+    pub results: BTreeMap<ValueType, usize>,
     /// How often it has returned with each number of arguments.
     pub arities: BTreeMap<usize, usize>,
     /// The positions of the arguments that it has returned without, though later ones were given.
@@ -46,7 +46,7 @@ pub struct Usage {
 }
 
 impl Usage {
-    pub(crate) fn note(&mut self, call: &ExploredCall, reply: &Reply, change: StateChange) {
+    pub(crate) fn note(&mut self, call: &ExploredCall, reply: &ExploredReply, change: StateChange) {
         self.calls += 1;
         if change == StateChange::Changed {
             self.changes += 1;
@@ -65,19 +65,21 @@ impl Usage {
         }
 
         match &reply.outcome {
-            Outcome::Returned(view) => {
+            CallEnding::Returned(view) => {
                 self.note_return(call);
                 if call.arguments.is_empty() && change != StateChange::Unknown && !view.is_null() {
                     self.observations += 1;
                 }
                 let result = match reply.r#type {
-                    Some(r#type) => Type::Object { r#type },
+                    Some(r#type) => ValueType::Object { r#type },
                     None => type_of(view),
                 };
                 *self.results.entry(result).or_default() += 1;
             }
             // A specification passes no nulls, so their refusals are of no use to one.
-            Outcome::Raised(raised) if is_accepted && !call.arguments.contains(&Argument::Null) => {
+            CallEnding::Raised(raised)
+                if is_accepted && !call.arguments.contains(&Argument::Null) =>
+            {
                 self.refusals.insert(raised.r#type.clone());
             }
             _ => {}
@@ -92,16 +94,17 @@ impl Usage {
     }
 
     /// Counts a call of the operation if it has hung or ended the process.
-    pub(crate) fn note_stall(&mut self, reply: &Reply) {
+    pub(crate) fn note_stall(&mut self, reply: &ExploredReply) {
         if reply.is_fatal() {
             self.stalls += 1;
         }
     }
 
     /// Does the operation tell of its receiver without changing it, when it gets no argument?
-    pub(crate) fn observes(&self, operation: &Operation) -> bool {
-        let is_declared =
-            operation.observer || operation.protocol.is_some() || operation.role == Role::Read;
+    pub(crate) fn observes(&self, operation: &SurveyedOperation) -> bool {
+        let is_declared = operation.observer
+            || operation.protocol.is_some()
+            || operation.role == OperationRole::Read;
         // A parameter may only seem optional, as any of compiled code does.
         let needs_arguments =
             self.calls >= 2 * CALLS_TO_TRUST_OBSERVER && !self.arities.contains_key(&0);
@@ -115,26 +118,26 @@ impl Usage {
 }
 
 /// The type of a view, going by the first item of a collection. What does not show is `any`.
-fn type_of(view: &Json) -> Type {
-    let type_of_part = |part: Option<&Json>| Box::new(part.map_or(Type::ANY, type_of));
+fn type_of(view: &Json) -> ValueType {
+    let type_of_part = |part: Option<&Json>| Box::new(part.map_or(ValueType::ANY, type_of));
     match view {
-        Json::Null => Type::Null,
-        Json::Bool(_) => Type::Boolean,
-        Json::Number(_) => Type::INTEGER,
-        Json::String(_) => Type::String,
-        Json::Array(items) => Type::List { item: type_of_part(items.first()) },
-        Json::Object(form) if form.contains_key("null") => Type::Null,
-        Json::Object(form) if form.contains_key("number") => Type::Float,
+        Json::Null => ValueType::Null,
+        Json::Bool(_) => ValueType::Boolean,
+        Json::Number(_) => ValueType::INTEGER,
+        Json::String(_) => ValueType::String,
+        Json::Array(items) => ValueType::List { item: type_of_part(items.first()) },
+        Json::Object(form) if form.contains_key("null") => ValueType::Null,
+        Json::Object(form) if form.contains_key("number") => ValueType::Float,
         Json::Object(form) if form.contains_key("set") => {
-            Type::Set { item: type_of_part(view["set"].get(0)) }
+            ValueType::Set { item: type_of_part(view["set"].get(0)) }
         }
         Json::Object(form) if form.contains_key("map") => {
             let pair = view["map"].get(0);
-            Type::Map {
+            ValueType::Map {
                 key: type_of_part(pair.map(|pair| &pair[0])),
                 value: type_of_part(pair.map(|pair| &pair[1])),
             }
         }
-        Json::Object(_) => Type::ANY,
+        Json::Object(_) => ValueType::ANY,
     }
 }

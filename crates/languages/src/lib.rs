@@ -22,7 +22,7 @@ use std::path::Path;
 use std::process::Command;
 
 use pertinent_binding::source::text::enumerated;
-use pertinent_binding::{Language, Target};
+use pertinent_binding::{Language, TargetConfig};
 use pertinent_drive::toolchain::{Errors, FindToolchain, Toolchain};
 use pertinent_drive::{PrepareCommand, ReplicaFolders};
 use pertinent_report::export::Framework;
@@ -46,7 +46,7 @@ pub struct Support {
     /// The driver can explore a class that has no specification.
     pub can_be_explored: bool,
     /// The parser that reads the program's source, for fingerprints and for a subclass's changes.
-    pub parser: Option<pertinent_program::Language>,
+    pub parser: Option<pertinent_program::SourceLanguage>,
     /// `None` if the source cannot be mutated, measured for coverage or analysed.
     pub mutation: Option<MutationSupport>,
 }
@@ -124,7 +124,7 @@ pub fn frameworks() -> impl Iterator<Item = &'static Framework> {
 }
 
 /// The toolchain of the target's language. This is the [`FindToolchain`] to give to `drive`.
-pub fn find_toolchain(target: &Target, folder: &Path) -> Result<Box<dyn Toolchain>, Errors> {
+pub fn find_toolchain(target: &TargetConfig, folder: &Path) -> Result<Box<dyn Toolchain>, Errors> {
     (support(target.language).find_toolchain)(target, folder)
 }
 

@@ -11,14 +11,14 @@
 
 mod substitution;
 
-use pertinent_semantics::{Call, Firing, Mark, Model, Run, State};
+use pertinent_semantics::{Call, DecisionMark, Firing, Model, Run, State};
 use pertinent_spec::{AxiomId, Spec, Value};
 use pertinent_syntax::Span;
 
-use crate::Calling;
+use crate::CallingConvention;
 use crate::dialogue::MOST_STATES;
 use crate::judge::{Expectation, Judge, distinct_states};
-use crate::script::Line;
+use crate::script::ScriptLine;
 use substitution::Substitution;
 
 /// Adapts the remaining calls of one script to what the program has chosen.
@@ -87,7 +87,7 @@ impl ScriptAdapter {
             substitution: Substitution::default(),
             last_proposal: None,
         };
-        let line = Line { call: written, aside: false };
+        let line = ScriptLine { call: written, aside: false };
         let meaning = adapter.meaning(model, line)?;
         adapter.follow(line, &meaning, true);
         Ok(adapter)
@@ -98,8 +98,8 @@ impl ScriptAdapter {
     pub fn interpret(
         &mut self,
         judge: &Judge,
-        calling: &dyn Calling,
-        line: Line,
+        calling: &dyn CallingConvention,
+        line: ScriptLine,
     ) -> Run<Interpretation> {
         let written = line.call;
         let meaning = self.meaning(judge.model(), line)?;
@@ -150,7 +150,7 @@ impl ScriptAdapter {
     }
 
     /// The ways in which a line's call fires in the written test.
-    fn meaning(&self, model: &Model, Line { call, aside }: Line) -> Run<Vec<Firing>> {
+    fn meaning(&self, model: &Model, ScriptLine { call, aside }: ScriptLine) -> Run<Vec<Firing>> {
         let mut firings = Vec::new();
         for state in &self.written_states {
             firings.append(&mut model.perform(state, call)?.firings);
@@ -169,7 +169,7 @@ impl ScriptAdapter {
     }
 
     /// Moves the written test past a line whose call is being made. An aside changes no state.
-    fn follow(&mut self, line: Line, meaning: &[Firing], has_choice: bool) {
+    fn follow(&mut self, line: ScriptLine, meaning: &[Firing], has_choice: bool) {
         if !meaning.is_empty() && !line.aside {
             self.written_states = distinct_states(meaning);
             self.written_states.truncate(MOST_STATES);
@@ -183,7 +183,7 @@ impl ScriptAdapter {
     fn best_reading(
         &self,
         judge: &Judge,
-        calling: &dyn Calling,
+        calling: &dyn CallingConvention,
         written: &Call,
         meaning: &[Firing],
     ) -> Run<Option<(Expectation, Fit)>> {
@@ -208,7 +208,7 @@ impl ScriptAdapter {
     fn reading_on_same_boundaries(
         &self,
         judge: &Judge,
-        calling: &dyn Calling,
+        calling: &dyn CallingConvention,
         written: &Call,
         best: &Expectation,
     ) -> Run<Option<(Call, Expectation)>> {
@@ -238,7 +238,7 @@ impl ScriptAdapter {
 /// What the specification allows for a reading, if the reading can be made.
 fn expectation_of(
     judge: &Judge,
-    calling: &dyn Calling,
+    calling: &dyn CallingConvention,
     reading: &Call,
 ) -> Run<Option<Expectation>> {
     let Some(call) = judge.open(calling, reading) else { return Ok(None) };
@@ -262,8 +262,8 @@ fn margins(
     engine.probing = true;
     let attempts = engine.step(state, &open)?.attempts;
 
-    let margin = |mark: Mark<Value>| {
-        let Mark::Compared { site, sort, left, right } = mark else { return None };
+    let margin = |mark: DecisionMark<Value>| {
+        let DecisionMark::Compared { site, sort, left, right } = mark else { return None };
         let steps = left.as_i128()?.saturating_sub(right.as_i128()?) / model.step(sort);
         Some((site, steps.clamp(-2, 2)))
     };

@@ -16,7 +16,9 @@ use pertinent_syntax::Diagnostic;
 
 use crate::foreseen_calls::ForeseenCalls;
 use crate::judge::{Expectation, Judge, rests_on_assumption};
-use crate::{Answer, Calling, Course, Ending, Made, OpenCall, Reply, Subject, Trace};
+use crate::{
+    Adherence, Answer, CallingConvention, MadeCall, OpenCall, Reply, Subject, Trace, TraceEnding,
+};
 
 /// How many possible states are tracked at once. Each call is evaluated in all of them, and hidden
 /// choices can multiply them without end. A run stops where it would have more.
@@ -25,10 +27,14 @@ pub(crate) const MOST_STATES: usize = 256;
 /// Chooses the calls of a run.
 pub trait Tester {
     /// The next call, from the situation that the judge has come to. `None` ends the run.
-    fn propose(&mut self, judge: &Judge, calling: &dyn Calling) -> Run<Option<Expectation>>;
+    fn propose(
+        &mut self,
+        judge: &Judge,
+        calling: &dyn CallingConvention,
+    ) -> Run<Option<Expectation>>;
 
     /// How far the tester has had to depart from what it had planned.
-    fn course(&self) -> Course;
+    fn adherence(&self) -> Adherence;
 }
 
 /// One run of calls on the program.
@@ -41,8 +47,8 @@ pub struct Dialogue<'a, S> {
     pub allowance: usize,
     /// Says whether to end the run early. It is asked before each batch.
     pub must_stop: &'a (dyn Fn(&S) -> bool + 'a),
-    made: Vec<Made>,
-    course: Course,
+    made: Vec<MadeCall>,
+    adherence: Adherence,
     /// Calls that have been made and not yet judged, with their replies.
     unjudged: VecDeque<(OpenCall, Answer)>,
     /// The program's objects are gone, so no further call can be made.
@@ -68,7 +74,7 @@ impl<'a, S: Subject> Dialogue<'a, S> {
             allowance: usize::MAX,
             must_stop: &|subject| subject.is_past_grace(),
             made: Vec::new(),
-            course: Course::Foreseen,
+            adherence: Adherence::Foreseen,
             unjudged: VecDeque::new(),
             are_objects_gone: false,
         }
@@ -89,9 +95,9 @@ impl<'a, S: Subject> Dialogue<'a, S> {
 
         let doubt = self.subject.doubt();
         match (&ending, doubt) {
-            (Ending::Failed(..), Some(doubt)) => return Err(doubt),
+            (TraceEnding::Failed(..), Some(doubt)) => return Err(doubt),
             // A fault may leave too much in disorder for the tear-down, so only a pass needs that.
-            (Ending::Passed, _) => teardown?,
+            (TraceEnding::Passed, _) => teardown?,
             _ => {}
         }
         Ok(self.into_trace(ending))
@@ -110,24 +116,30 @@ impl<'a, S: Subject> Dialogue<'a, S> {
         Ok(self.into_trace(ending))
     }
 
-    fn into_trace(self, ending: Ending) -> Trace {
-        Trace { made: self.made, names: self.names, ending, course: self.course, observed: None }
+    fn into_trace(self, ending: TraceEnding) -> Trace {
+        Trace {
+            made: self.made,
+            names: self.names,
+            ending,
+            adherence: self.adherence,
+            observed: None,
+        }
     }
 
     /// Notes that the run has departed from its test at least this far.
-    fn depart(&mut self, course: Course) {
-        self.course = self.course.max(course);
+    fn depart(&mut self, adherence: Adherence) {
+        self.adherence = self.adherence.max(adherence);
     }
 
     fn make_calls(
         &mut self,
         tester: &mut dyn Tester,
         foreseen_calls: Option<ForeseenCalls>,
-    ) -> Result<Ending, Diagnostic> {
+    ) -> Result<TraceEnding, Diagnostic> {
         if let Some(foreseen_calls) = foreseen_calls
             && self.goes_as_foreseen(foreseen_calls)?
         {
-            return Ok(Ending::Passed);
+            return Ok(TraceEnding::Passed);
         }
         self.follow(tester)
     }
@@ -158,7 +170,7 @@ impl<'a, S: Subject> Dialogue<'a, S> {
         let answered_calls = foreseen.calls.into_iter().zip(replies);
         for ((call, reply), (written, fires)) in answered_calls.zip(foreseen.events) {
             let event = (written.clone(), fires);
-            self.made.push(Made { call, reply: reply?, event, fired: Vec::new() });
+            self.made.push(MadeCall { call, reply: reply?, event, fired: Vec::new() });
         }
         Ok(true)
     }
@@ -172,16 +184,16 @@ impl<'a, S: Subject> Dialogue<'a, S> {
     }
 
     /// Makes and judges the calls that the tester proposes, batch by batch.
-    fn follow(&mut self, tester: &mut dyn Tester) -> Result<Ending, Diagnostic> {
+    fn follow(&mut self, tester: &mut dyn Tester) -> Result<TraceEnding, Diagnostic> {
         let mut judge = match Judge::new(self.model, &self.names) {
             Ok(judge) => judge,
-            Err(stop) => return Ok(Ending::Unresolved(stop)),
+            Err(stop) => return Ok(TraceEnding::Unresolved(stop)),
         };
         let ending = self.exchange_batches(&mut judge, tester)?;
 
-        self.depart(tester.course());
+        self.depart(tester.adherence());
         if !judge.situation().determined {
-            self.depart(Course::AsWritten);
+            self.depart(Adherence::AsWritten);
         }
         self.names.clone_from(&judge.situation().namer.names);
         Ok(ending)
@@ -191,12 +203,12 @@ impl<'a, S: Subject> Dialogue<'a, S> {
         &mut self,
         judge: &mut Judge,
         tester: &mut dyn Tester,
-    ) -> Result<Ending, Diagnostic> {
+    ) -> Result<TraceEnding, Diagnostic> {
         let mut batch = Batch::default();
         while !batch.is_last {
             // Replies that are in hand are judged even if the run must stop.
             if self.unjudged.is_empty() && (self.must_stop)(self.subject) {
-                self.depart(Course::Unfinished);
+                self.depart(Adherence::Unfinished);
                 break;
             }
 
@@ -206,10 +218,10 @@ impl<'a, S: Subject> Dialogue<'a, S> {
                 return Ok(ending);
             }
             if let Err(stop) = filled {
-                return Ok(Ending::Unresolved(stop));
+                return Ok(TraceEnding::Unresolved(stop));
             }
         }
-        Ok(Ending::Passed)
+        Ok(TraceEnding::Passed)
     }
 
     /// Takes proposals into a batch until one must be answered before the next can be made.
@@ -224,8 +236,8 @@ impl<'a, S: Subject> Dialogue<'a, S> {
                 break;
             };
 
-            if let Some(course) = self.reason_to_stop(judge) {
-                self.depart(course);
+            if let Some(adherence) = self.reason_to_stop(judge) {
+                self.depart(adherence);
                 batch.is_last = true;
                 break;
             }
@@ -249,11 +261,11 @@ impl<'a, S: Subject> Dialogue<'a, S> {
     }
 
     /// The course of a run that has reached one of its limits.
-    fn reason_to_stop(&self, judge: &Judge) -> Option<Course> {
+    fn reason_to_stop(&self, judge: &Judge) -> Option<Adherence> {
         if self.allowance == 0 {
-            Some(Course::Unfinished)
+            Some(Adherence::Unfinished)
         } else if judge.situation().state_count() > MOST_STATES {
-            Some(Course::CutShort)
+            Some(Adherence::CutShort)
         } else {
             None
         }
@@ -264,24 +276,24 @@ impl<'a, S: Subject> Dialogue<'a, S> {
         &mut self,
         judge: &mut Judge,
         expectations: Vec<Expectation>,
-    ) -> Result<Option<Ending>, Diagnostic> {
+    ) -> Result<Option<TraceEnding>, Diagnostic> {
         let calls: Vec<OpenCall> =
             expectations.iter().map(|expectation| judge.to_program(&expectation.call)).collect();
 
         // The tester may now want other calls than were made ahead. A reply must never be put down
         // to a call that it does not belong to.
         if calls.iter().zip(&self.unjudged).any(|(wanted, (made, _))| wanted != made) {
-            self.depart(Course::Diverted);
-            return Ok(Some(Ending::Passed));
+            self.depart(Adherence::Diverted);
+            return Ok(Some(TraceEnding::Passed));
         }
 
         for (expectation, reply) in expectations.into_iter().zip(self.replies_to(&calls)?) {
             let judgement = match judge.judge(expectation, reply?) {
                 Ok(judgement) => judgement,
-                Err(stop) => return Ok(Some(Ending::Unresolved(stop))),
+                Err(stop) => return Ok(Some(TraceEnding::Unresolved(stop))),
             };
             if judgement.chose_otherwise {
-                self.depart(Course::Adapted);
+                self.depart(Adherence::Adapted);
             }
             self.made.push(judgement.made);
             if judgement.ending.is_some() {

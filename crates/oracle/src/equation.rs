@@ -14,12 +14,12 @@ use pertinent_spec::{Head, MethodId, SortId, Term, Value};
 use pertinent_syntax::Diagnostic;
 
 use crate::lowering::Lowering;
-use crate::{Course, Ending, Fault, Reply, Subject, Trace};
+use crate::{Adherence, Fault, Reply, Subject, Trace, TraceEnding};
 use evaluator::{Evaluator, NoValue};
 
 /// The observation at which the test of a data type ended without passing.
 #[derive(Clone, Debug)]
-pub struct Observed {
+pub struct FailedObservation {
     /// The test, with only the context of this observation, if it has contexts.
     pub instance: Instance,
     /// If the observation is an equation, what the program gave for each side that is defined.
@@ -43,42 +43,42 @@ pub fn run<S: Subject>(
     let mut checker = InstanceChecker {
         model,
         evaluator: Evaluator::new(model, subject),
-        course: Course::Foreseen,
+        adherence: Adherence::Foreseen,
         context: 0,
         sides: Vec::new(),
         discarded_calls: 0,
     };
     let ending = match checker.check(instance) {
-        Ok(None) | Err(NoValue::Undefined { .. }) => Ok(Ending::Passed),
-        Ok(Some(fault)) => Ok(Ending::Failed(fault, Box::default())),
+        Ok(None) | Err(NoValue::Undefined { .. }) => Ok(TraceEnding::Passed),
+        Ok(Some(fault)) => Ok(TraceEnding::Failed(fault, Box::default())),
         Err(NoValue::TestEnded(ending)) => Ok(ending),
         Err(NoValue::SetupError(error)) => Err(error),
     };
-    let InstanceChecker { evaluator, course, context, sides, discarded_calls, .. } = checker;
+    let InstanceChecker { evaluator, adherence, context, sides, discarded_calls, .. } = checker;
     let Evaluator { made, owed, .. } = evaluator;
 
     let teardown = subject.end();
     let ending = ending?;
-    let observed = if let Ending::Passed = ending {
+    let observed = if let TraceEnding::Passed = ending {
         // A fault may leave too much in disorder for the tear-down, so only a pass needs that.
         teardown?;
         None
     } else {
         let contexts = Vec::from_iter(instance.contexts.get(context).cloned());
         let instance = Instance { contexts, ..instance.clone() };
-        Some(Box::new(Observed { instance, sides, owed }))
+        Some(Box::new(FailedObservation { instance, sides, owed }))
     };
 
     let call_count = discarded_calls + made.len();
-    Ok((Trace { made, names: Vec::new(), ending, course, observed }, call_count))
+    Ok((Trace { made, names: Vec::new(), ending, adherence: adherence, observed }, call_count))
 }
 
 /// The state of one run of a test.
 struct InstanceChecker<'a, S> {
     model: &'a Model<'a>,
     evaluator: Evaluator<'a, S>,
-    /// This becomes [`Course::Diverted`] if the test turns out not to apply.
-    course: Course,
+    /// This becomes [`Adherence::Diverted`] if the test turns out not to apply.
+    adherence: Adherence,
     /// The position of the current observation's context.
     context: usize,
     /// The values of the sides of the current observation, as far as they are known.
@@ -93,7 +93,7 @@ impl<S: Subject> InstanceChecker<'_, S> {
         // An observation whose numbers do not fit the program's types is left out.
         let observations = self.model.bounded_observations(instance);
         if observations.is_empty() || !self.premises_hold(instance)? {
-            self.course = Course::Diverted;
+            self.adherence = Adherence::Diverted;
             return Ok(None);
         }
 

@@ -1,10 +1,10 @@
 //! Finds the places in the specification that a failure contradicts.
 //!
-//! The failing call is evaluated again with *probing* on. The engine then records an [`Attempt`]
-//! for each axiom that it tries, with the comparisons that it made and the guard that failed. Only
-//! the first of the possible states is explained.
+//! The failing call is evaluated again with *probing* on. The engine then records an
+//! [`AxiomAttempt`] for each axiom that it tries, with the comparisons that it made and the guard
+//! that failed. Only the first of the possible states is explained.
 
-use pertinent_semantics::{Attempt, Firing, Mark, Model};
+use pertinent_semantics::{AxiomAttempt, DecisionMark, Firing, Model};
 use pertinent_spec::{AxiomId, Head, MethodId, MethodMeaning, Term, Value};
 use pertinent_syntax::Span;
 
@@ -15,18 +15,18 @@ const SHOWN_AXIOMS: usize = 3;
 
 /// A piece of the specification, and what it says about a call.
 #[derive(Clone, Debug)]
-pub struct Reason {
+pub struct LabelledSpan {
     pub span: Span,
     pub label: String,
 }
 
-fn reason(span: Span, label: impl Into<String>) -> Reason {
-    Reason { span, label: label.into() }
+fn reason(span: Span, label: impl Into<String>) -> LabelledSpan {
+    LabelledSpan { span, label: label.into() }
 }
 
 /// The pieces of the specification that the last call of a failure contradicts, the main piece
 /// first. A method with a built-in meaning, such as an equality, has none.
-pub fn explain(model: &Model, failure: &Failure) -> Vec<Reason> {
+pub fn explain(model: &Model, failure: &Failure) -> Vec<LabelledSpan> {
     let spec = model.spec;
     let Some(last) = failure.trace.made.last() else { return Vec::new() };
     if spec.methods[last.call.method].meaning != MethodMeaning::Axioms {
@@ -59,8 +59,8 @@ fn why_allowed(
     model: &Model,
     fault: Fault,
     firing: &Firing,
-    attempts: &[Attempt<Value>],
-) -> Reason {
+    attempts: &[AxiomAttempt<Value>],
+) -> LabelledSpan {
     let axiom_id = firing.fired[0];
     let axiom = &model.spec.axioms[axiom_id];
     if fault == Fault::WrongResult {
@@ -88,8 +88,8 @@ fn why_it_must_be_refused(
     model: &Model,
     failure: &Failure,
     method: MethodId,
-    attempts: &[Attempt<Value>],
-) -> Vec<Reason> {
+    attempts: &[AxiomAttempt<Value>],
+) -> Vec<LabelledSpan> {
     let spec = model.spec;
     let mut guards = why_refused(model, method, attempts);
     if failure.fault != Fault::WrongRefusal || failure.allowed.refusals.is_empty() {
@@ -110,9 +110,13 @@ fn why_it_must_be_refused(
 
 /// The guards that alone keep the axioms of a method from firing. If no single guard does, the
 /// reasons are the axioms themselves.
-pub fn why_refused(model: &Model, method: MethodId, attempts: &[Attempt<Value>]) -> Vec<Reason> {
+pub fn why_refused(
+    model: &Model,
+    method: MethodId,
+    attempts: &[AxiomAttempt<Value>],
+) -> Vec<LabelledSpan> {
     let spec = model.spec;
-    let guards: Vec<Reason> = attempts
+    let guards: Vec<LabelledSpan> = attempts
         .iter()
         .filter(|attempt| attempt.outermost)
         .filter_map(|attempt| failed_guard(model, method, attempt))
@@ -127,7 +131,11 @@ pub fn why_refused(model: &Model, method: MethodId, attempts: &[Attempt<Value>])
 }
 
 /// The guard at which an attempt failed, if there is one.
-fn failed_guard(model: &Model, method: MethodId, attempt: &Attempt<Value>) -> Option<Reason> {
+fn failed_guard(
+    model: &Model,
+    method: MethodId,
+    attempt: &AxiomAttempt<Value>,
+) -> Option<LabelledSpan> {
     let guard = attempt.missed?;
     let axiom = &model.spec.axioms[attempt.axiom];
 
@@ -155,17 +163,20 @@ struct NumberComparison {
 }
 
 /// The comparisons of an attempt, the last first.
-fn comparisons(model: &Model, attempt: &Attempt<Value>) -> impl Iterator<Item = NumberComparison> {
+fn comparisons(
+    model: &Model,
+    attempt: &AxiomAttempt<Value>,
+) -> impl Iterator<Item = NumberComparison> {
     attempt.marks.iter().rev().filter_map(|mark| number_comparison(model, attempt.axiom, mark))
 }
 
 fn number_comparison(
     model: &Model,
     axiom: AxiomId,
-    mark: &Mark<Value>,
+    mark: &DecisionMark<Value>,
 ) -> Option<NumberComparison> {
     let spec = model.spec;
-    let Mark::Compared { site, sort, left, right } = mark else { return None };
+    let DecisionMark::Compared { site, sort, left, right } = mark else { return None };
     let mut terms = spec.axioms[axiom].terms().flat_map(Term::subterms);
     let term = terms.find(|term| term.span == *site && term.arguments.len() == 2)?;
     let operator = term.comparison(spec)?;

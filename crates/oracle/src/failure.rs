@@ -18,7 +18,7 @@ use pertinent_syntax::{Diagnostic, Span};
 use crate::history::History;
 use crate::replayer::{Replayer, replay};
 use crate::shrink::CallShrinker;
-use crate::{Allowed, Ending, Evidence, Fault, Reply, RunOptions, Subject, Trace, equation};
+use crate::{Allowed, Evidence, Fault, Reply, RunOptions, Subject, Trace, TraceEnding, equation};
 
 /// How many failures with no known cause are shrunk, each with a budget to itself. The rest are
 /// reported as they were found, so that a badly broken program does not take long to report.
@@ -54,7 +54,7 @@ impl Failure {
             Repetition::Alike(again, evidence) => (*again, evidence),
             Repetition::Differs | Repetition::Unknown => (trace, Evidence::default()),
         };
-        let Ending::Failed(fault, allowed) = trace.ending.clone() else { return None };
+        let TraceEnding::Failed(fault, allowed) = trace.ending.clone() else { return None };
 
         tests.sort_unstable();
         let allowed = *allowed;
@@ -73,7 +73,7 @@ pub(crate) enum Symptom {
 
 /// The symptom of a trace, if it has failed.
 pub(crate) fn symptom(trace: &Trace) -> Option<Symptom> {
-    let Ending::Failed(fault, _) = trace.ending else { return None };
+    let TraceEnding::Failed(fault, _) = trace.ending else { return None };
     let last = trace.made.last()?;
 
     if let Some(observed) = &trace.observed

@@ -9,24 +9,24 @@ use pertinent_semantics::{Call, Run, State};
 
 use crate::adapter::{Interpretation, ScriptAdapter};
 use crate::judge::{Expectation, Judge};
-use crate::script::{Line, siblings};
-use crate::{Calling, Course, Tester};
+use crate::script::{ScriptLine, siblings};
+use crate::{Adherence, CallingConvention, Tester};
 
 /// Proposes the calls of one script.
 pub struct Follower<'s, 't> {
-    script: &'s [Line<'t>],
+    script: &'s [ScriptLine<'t>],
     /// The position of the next line.
     next: usize,
     /// If this is set, nothing more is proposed from the first line that cannot keep its meaning
     /// after a choice, so that another tester can take over.
     pub stops_when_lost: bool,
     /// A script for each aside that needs new objects: the calls that led to it, and the aside.
-    pub deferred: Vec<Vec<Line<'t>>>,
+    pub deferred: Vec<Vec<ScriptLine<'t>>>,
     /// The last call that was proposed, if it left the program a choice.
     open_choice: Option<OpenChoice<'t>>,
     /// This is present once the program has chosen otherwise than is written.
     adapter: Option<ScriptAdapter>,
-    course: Course,
+    adherence: Adherence,
 }
 
 struct OpenChoice<'t> {
@@ -35,7 +35,7 @@ struct OpenChoice<'t> {
 }
 
 impl<'s, 't> Follower<'s, 't> {
-    pub fn new(script: &'s [Line<'t>]) -> Self {
+    pub fn new(script: &'s [ScriptLine<'t>]) -> Self {
         Follower {
             script,
             next: 0,
@@ -43,7 +43,7 @@ impl<'s, 't> Follower<'s, 't> {
             deferred: Vec::new(),
             open_choice: None,
             adapter: None,
-            course: Course::Foreseen,
+            adherence: Adherence::Foreseen,
         }
     }
 
@@ -73,7 +73,7 @@ impl<'s, 't> Follower<'s, 't> {
         if let Some(adapter) = &mut self.adapter {
             let went_as_meant = adapter.learn(judge.model().spec, event, judge.last_fired());
             if !went_as_meant {
-                self.course = Course::Diverted;
+                self.adherence = Adherence::Diverted;
             }
         }
         Ok(())
@@ -81,7 +81,12 @@ impl<'s, 't> Follower<'s, 't> {
 
     /// Whether a later line from the same state has the same inputs. Events that differ only in
     /// their results are one call of the program, which is made for the last of them.
-    fn is_made_later(&self, position: usize, judge: &Judge, calling: &dyn Calling) -> bool {
+    fn is_made_later(
+        &self,
+        position: usize,
+        judge: &Judge,
+        calling: &dyn CallingConvention,
+    ) -> bool {
         let Some(call) = judge.open(calling, self.script[position].call) else { return false };
         let has_results = call.arguments.contains(&None);
         has_results
@@ -91,9 +96,9 @@ impl<'s, 't> Follower<'s, 't> {
 
     fn interpret(
         &mut self,
-        line: Line,
+        line: ScriptLine,
         judge: &Judge,
-        calling: &dyn Calling,
+        calling: &dyn CallingConvention,
     ) -> Run<Interpretation> {
         if let Some(adapter) = &mut self.adapter {
             return adapter.interpret(judge, calling, line);
@@ -110,15 +115,19 @@ impl<'s, 't> Follower<'s, 't> {
 
     /// Keeps the aside at `position` for a later run on new objects.
     fn defer_aside(&mut self, position: usize) {
-        let mut script: Vec<Line> =
+        let mut script: Vec<ScriptLine> =
             self.script[..position].iter().copied().filter(|line| !line.aside).collect();
-        script.push(Line { call: self.script[position].call, aside: false });
+        script.push(ScriptLine { call: self.script[position].call, aside: false });
         self.deferred.push(script);
     }
 }
 
 impl Tester for Follower<'_, '_> {
-    fn propose(&mut self, judge: &Judge, calling: &dyn Calling) -> Run<Option<Expectation>> {
+    fn propose(
+        &mut self,
+        judge: &Judge,
+        calling: &dyn CallingConvention,
+    ) -> Run<Option<Expectation>> {
         self.review_last_call(judge)?;
 
         while let Some(&line) = self.script.get(self.next) {
@@ -131,7 +140,7 @@ impl Tester for Follower<'_, '_> {
             let Interpretation { expectation, keeps_meaning } =
                 self.interpret(line, judge, calling)?;
             if !keeps_meaning {
-                self.course = Course::Diverted;
+                self.adherence = Adherence::Diverted;
                 if self.stops_when_lost && self.has_left_script() {
                     return Ok(None);
                 }
@@ -158,7 +167,7 @@ impl Tester for Follower<'_, '_> {
         Ok(None)
     }
 
-    fn course(&self) -> Course {
-        self.course
+    fn adherence(&self) -> Adherence {
+        self.adherence
     }
 }

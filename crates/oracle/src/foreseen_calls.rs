@@ -9,8 +9,8 @@ use pertinent_spec::{MethodId, Value};
 use rustc_hash::FxHashSet;
 
 use crate::judge::rests_on_assumption;
-use crate::script::{Line, siblings};
-use crate::{Answer, Calling, OpenCall, Passing, Reply};
+use crate::script::{ScriptLine, siblings};
+use crate::{Answer, CallingConvention, OpenCall, Passing, Reply};
 
 pub struct ForeseenCalls<'t> {
     /// The calls to make.
@@ -24,8 +24,8 @@ impl<'t> ForeseenCalls<'t> {
     /// `fires` says for each line whether selection found it to fire.
     pub fn of(
         model: &Model,
-        subject: &impl Calling,
-        script: &[Line<'t>],
+        subject: &impl CallingConvention,
+        script: &[ScriptLine<'t>],
         fires: &[bool],
     ) -> Option<Self> {
         if fires.len() != script.len() {
@@ -38,7 +38,7 @@ impl<'t> ForeseenCalls<'t> {
 
         let mut calls = Vec::with_capacity(script.len());
         let mut events = Vec::with_capacity(script.len());
-        for (position, (&Line { call, .. }, &fires)) in script.iter().zip(fires).enumerate() {
+        for (position, (&ScriptLine { call, .. }, &fires)) in script.iter().zip(fires).enumerate() {
             let input_count = model.inputs(call.method);
             let results = &call.arguments[input_count..];
 
@@ -83,7 +83,7 @@ impl<'t> ForeseenCalls<'t> {
 
 /// Whether the program takes a method as selection has assumed: it returns just the trailing
 /// parameters that the axioms determine, and has no rules of ownership for the objects.
-fn is_bound_as_planned(model: &Model, subject: &impl Calling, method: MethodId) -> bool {
+fn is_bound_as_planned(model: &Model, subject: &impl CallingConvention, method: MethodId) -> bool {
     let Some(is_result) = subject.results(method) else { return false };
     let input_count = model.inputs(method);
     is_result.iter().enumerate().all(|(index, &is_result)| is_result == (index >= input_count))

@@ -9,7 +9,7 @@ use pertinent_semantics::{Call, Namer, State, is_anonymous};
 use pertinent_spec::{ClassId, ObjectId, SortId, Spec, Value};
 use pertinent_syntax::Diagnostic;
 
-use crate::{OpenCall, Rehearsed, Reply, Subject};
+use crate::{OpenCall, RehearsedCall, Reply, Subject};
 
 struct Handle {
     in_program: ObjectId,
@@ -141,9 +141,12 @@ impl Handles {
 
 /// Makes rehearsed calls on the program, and judges nothing. Each object that the program hands out
 /// stands for the object that the rehearsal had in the same place.
-pub fn enact(subject: &mut impl Subject, calls: &[Rehearsed]) -> Result<(), Diagnostic> {
+pub fn make_rehearsed_calls(
+    subject: &mut impl Subject,
+    calls: &[RehearsedCall],
+) -> Result<(), Diagnostic> {
     let mut handles = Handles::default();
-    for Rehearsed { call, results, .. } in calls {
+    for RehearsedCall { call, results, .. } in calls {
         let answer = subject.perform(&[handles.to_program(call)])?.pop();
         let (Some(Ok(Reply::Returned(actual_results))), Some(results)) = (answer, results) else {
             continue;

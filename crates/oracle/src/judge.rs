@@ -12,14 +12,14 @@
 mod reply;
 
 use pertinent_semantics::{
-    Call, Firing, Model, Outcome, Run, Situation, State, Stop, is_anonymous,
+    Call, CallOutcome, Firing, Model, Run, Situation, State, Stop, is_anonymous,
 };
 use pertinent_spec::{AxiomId, MethodId, MethodKind, ObjectId, Spec, Value};
 use rustc_hash::FxHashSet;
 
 use crate::handles::Handles;
 use crate::ownership::moved_by;
-use crate::{Allowed, Calling, OpenCall};
+use crate::{Allowed, CallingConvention, OpenCall};
 
 /// How many values are worked out for a result that the axioms leave open. Each costs a call of the
 /// solver. They serve only as examples, since the value that the program returns is put to the
@@ -171,7 +171,7 @@ impl<'m> Judge<'m> {
     /// class has, if that version is bound.
     ///
     /// There is no such call if the method is not bound, or if an object is missing.
-    pub fn open(&self, calling: &dyn Calling, call: &Call) -> Option<OpenCall> {
+    pub fn open(&self, calling: &dyn CallingConvention, call: &Call) -> Option<OpenCall> {
         let class = self.situation.state.class_of(call.object);
         let dispatched = class.and_then(|class| self.model.spec.dispatch(class, call.method));
         let if_bound = |method| Some((method, calling.results(method)?));
@@ -206,7 +206,7 @@ impl<'m> Judge<'m> {
     /// ownership in the program's language forbid it.
     pub fn expect(
         &self,
-        calling: &dyn Calling,
+        calling: &dyn CallingConvention,
         written: &Call,
         call: OpenCall,
     ) -> Run<Option<Expectation>> {
@@ -266,7 +266,7 @@ impl<'m> Judge<'m> {
 
     /// The firings of a call in one state. A sample of them is enough, if it shows that the program
     /// has a choice of results.
-    fn outcome_in(&self, state: &State, call: &OpenCall) -> Run<Outcome> {
+    fn outcome_in(&self, state: &State, call: &OpenCall) -> Run<CallOutcome> {
         if !self.lists_all_results {
             let mut engine = self.model.engine();
             engine.choices = SAMPLED_RESULTS;

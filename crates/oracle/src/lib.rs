@@ -34,18 +34,20 @@ mod summary;
 mod trace;
 
 pub use dialogue::{Dialogue, Tester};
-pub use equation::{Observed, in_place, run as run_equation};
-pub use explain::{Reason, explain, why_refused};
+pub use equation::{FailedObservation, in_place, run as run_equation};
+pub use explain::{LabelledSpan, explain, why_refused};
 pub use failure::{Failure, failures};
 pub use follower::Follower;
 pub use foreseen_calls::ForeseenCalls;
-pub use handles::enact;
+pub use handles::make_rehearsed_calls;
 pub use history::History;
 pub use judge::{Expectation, Judge};
 pub use ownership::Passing;
-pub use player::{Played, Player};
-pub use rehearsal::{Rehearsed, rehearse};
-pub use script::{Line, scripts};
-pub use subject::{Answer, Calling, Evidence, Exception, OpenCall, Reply, Subject, results_of};
-pub use summary::{Halt, Obstacle, RunOptions, Shortfall, Summary, TestOutcome, Verdict};
-pub use trace::{Allowed, Course, Ending, Fault, Made, Trace};
+pub use player::{StubPlayer, StubReply};
+pub use rehearsal::{RehearsedCall, rehearse};
+pub use script::{ScriptLine, scripts};
+pub use subject::{
+    Answer, CallingConvention, Evidence, Exception, OpenCall, Reply, Subject, results_of,
+};
+pub use summary::{Halt, NotJudgedReason, RunOptions, Shortfall, Summary, TestOutcome, Verdict};
+pub use trace::{Adherence, Allowed, Fault, MadeCall, Trace, TraceEnding};

@@ -10,11 +10,11 @@ use pertinent_spec::Value;
 
 use crate::dialogue::MOST_STATES;
 use crate::judge::{Expectation, Judge, hands_out_object};
-use crate::{Allowed, Calling, Follower, OpenCall, Tester, results_of, scripts};
+use crate::{Allowed, CallingConvention, Follower, OpenCall, Tester, results_of, scripts};
 
 /// A call as it goes if the program does what the test has in mind.
 #[derive(Clone, Debug)]
-pub struct Rehearsed {
+pub struct RehearsedCall {
     pub call: OpenCall,
     /// What the call returns. This is `None` if the call is refused.
     pub results: Option<Vec<Value>>,
@@ -27,9 +27,9 @@ pub struct Rehearsed {
 /// The runs that a test makes of a right program, each on new objects.
 pub fn rehearse(
     model: &Model,
-    calling: &dyn Calling,
+    calling: &dyn CallingConvention,
     test: &FormulaTest,
-) -> Run<Vec<Vec<Rehearsed>>> {
+) -> Run<Vec<Vec<RehearsedCall>>> {
     let mut runs = Vec::new();
     let mut pending_scripts = VecDeque::from(scripts(&test.formula));
     while let Some(script) = pending_scripts.pop_front() {
@@ -46,8 +46,8 @@ pub fn rehearse(
 fn rehearse_script(
     judge: &mut Judge,
     follower: &mut Follower,
-    calling: &dyn Calling,
-) -> Run<Vec<Rehearsed>> {
+    calling: &dyn CallingConvention,
+) -> Run<Vec<RehearsedCall>> {
     let mut calls = Vec::new();
     while judge.situation().state_count() <= MOST_STATES
         && let Some(expectation) = follower.propose(judge, calling)?
@@ -58,7 +58,7 @@ fn rehearse_script(
 
         let Some(event) = judge.situation().calls.last().cloned() else { break };
         let Expectation { call, allowed, may_spoil_object, .. } = expectation;
-        calls.push(Rehearsed { call, results, allowed, event });
+        calls.push(RehearsedCall { call, results, allowed, event });
         if may_spoil_object {
             break;
         }

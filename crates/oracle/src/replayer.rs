@@ -10,7 +10,7 @@ use pertinent_syntax::Diagnostic;
 use rustc_hash::FxHashMap;
 
 use crate::failure::symptom;
-use crate::{Dialogue, Ending, Fault, Follower, Line, Subject, Trace};
+use crate::{Dialogue, Fault, Follower, ScriptLine, Subject, Trace, TraceEnding};
 
 /// The budget for one failure, in calls. It pays for a few thousand short candidates, or for some
 /// hundreds of long ones.
@@ -32,7 +32,8 @@ pub(crate) fn replay<'a, S: Subject>(
     names: &[String],
     isolated: bool,
 ) -> Result<Trace, Diagnostic> {
-    let script: Vec<Line> = calls.iter().map(|call| Line { call, aside: false }).collect();
+    let script: Vec<ScriptLine> =
+        calls.iter().map(|call| ScriptLine { call, aside: false }).collect();
     Dialogue::new(model, subject, names).run(&mut Follower::new(&script), None, isolated)
 }
 
@@ -145,13 +146,13 @@ impl<'a, S: Subject> Replayer<'a, S> {
         self.needs_restart = trace.is_none();
 
         let ending = trace.as_ref().map(|trace| &trace.ending);
-        let has_crashed = matches!(ending, Some(Ending::Failed(Fault::Crashed, _)));
+        let has_crashed = matches!(ending, Some(TraceEnding::Failed(Fault::Crashed, _)));
         let overhead = if is_new_process || has_crashed { RESTART_COST } else { RUN_COST };
         // Many tries get a larger budget, though not in proportion.
         self.work += (overhead + calls.len()).div_ceil(self.most_tries.isqrt());
 
         // A hang takes the whole time limit of a call, so it ends the work on this failure.
-        if matches!(ending, Some(Ending::TimedOut)) {
+        if matches!(ending, Some(TraceEnding::TimedOut)) {
             self.hang_count += 1;
             self.work_limit = self.work;
         }

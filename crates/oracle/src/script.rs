@@ -10,21 +10,21 @@ use pertinent_syntax::formula::{Formula, Then};
 
 /// One call of a script.
 #[derive(Clone, Copy, Debug)]
-pub struct Line<'t> {
+pub struct ScriptLine<'t> {
     pub call: &'t Call,
     /// The next line starts from the state before this call, and not from the state after it.
     pub aside: bool,
 }
 
 /// The scripts of a formula, depth first and from left to right.
-pub fn scripts(formula: &Formula<Event>) -> Vec<Vec<Line<'_>>> {
+pub fn scripts(formula: &Formula<Event>) -> Vec<Vec<ScriptLine<'_>>> {
     let mut scripts = Vec::new();
     // Each entry is the start of a script, with the formula that continues it.
     let mut pending = vec![(Vec::new(), formula)];
 
     while let Some((mut script, formula)) = pending.pop() {
         for event in &formula.events {
-            script.extend(calls_of(event).map(|call| Line { call, aside: false }));
+            script.extend(calls_of(event).map(|call| ScriptLine { call, aside: false }));
         }
 
         let branches = formula.branches();
@@ -33,7 +33,7 @@ pub fn scripts(formula: &Formula<Event>) -> Vec<Vec<Line<'_>>> {
             if branches.len() > 1
                 && let Some(event) = lone_event(branch)
             {
-                script.extend(calls_of(event).map(|call| Line { call, aside: true }));
+                script.extend(calls_of(event).map(|call| ScriptLine { call, aside: true }));
             } else {
                 paths.push(branch);
             }
@@ -83,9 +83,9 @@ fn lone_event(mut formula: &Formula<Event>) -> Option<&Event> {
 /// The later lines that start from the same state as the line at `position`. Each of them comes
 /// straight after an aside.
 pub(crate) fn siblings<'s, 't>(
-    script: &'s [Line<'t>],
+    script: &'s [ScriptLine<'t>],
     position: usize,
-) -> impl Iterator<Item = &'s Line<'t>> {
+) -> impl Iterator<Item = &'s ScriptLine<'t>> {
     let neighbours = script[position..].windows(2);
     neighbours.take_while(|pair| pair[0].aside).map(|pair| &pair[1])
 }

@@ -14,7 +14,7 @@ use rustc_hash::FxHashSet;
 use crate::failure::symptom;
 use crate::replayer::Replayer;
 use crate::simpler::{gatherings, simpler};
-use crate::{Made, Subject, Trace};
+use crate::{MadeCall, Subject, Trace};
 
 /// Chunks of up to this many calls are dropped at every position. Larger chunks are only tried side
 /// by side, since sliding a chunk along costs one run for each call of the sequence.
@@ -199,7 +199,7 @@ impl<'r, 'a, S: Subject> CallShrinker<'r, 'a, S> {
     }
 
     /// Tries the failing call after only those earlier calls that satisfy `is_kept`.
-    fn keep_only(&mut self, is_kept: impl Fn(&Made) -> bool) {
+    fn keep_only(&mut self, is_kept: impl Fn(&MadeCall) -> bool) {
         let last = self.best.made.len() - 1;
         let mut candidate = Vec::new();
         for (index, made) in self.best.made.iter().enumerate() {

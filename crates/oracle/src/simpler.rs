@@ -6,9 +6,9 @@
 
 use pertinent_semantics::{Call, Model};
 use pertinent_shrink::halvings;
-use pertinent_spec::{Chain, Role, Shape, SortId, Spec, Value};
+use pertinent_spec::{Chain, SortId, SortRole, SortShape, Spec, Value};
 
-use crate::{Made, OpenCall};
+use crate::{MadeCall, OpenCall};
 
 // Each simpler value costs a run of the program, so a large value gets only so many. The shrinker
 // asks again after each success, and later items then come within reach.
@@ -36,7 +36,7 @@ pub(crate) fn simpler(model: &Model, sort: SortId, value: &Value) -> Vec<Value> 
         return Vec::new();
     }
 
-    if let Shape::Chain(chain) = spec.sorts[sort].shape {
+    if let SortShape::Chain(chain) = spec.sorts[sort].shape {
         return simpler_collections(model, sort, chain, value);
     }
     let variants = with_one_simpler_part(model, &spec.functions[generator].arguments, parts);
@@ -45,7 +45,8 @@ pub(crate) fn simpler(model: &Model, sort: SortId, value: &Value) -> Vec<Value> 
 
 /// Numbers nearer to zero, or characters nearer to `a`.
 fn simpler_numbers(model: &Model, sort: SortId, number: i128) -> Vec<Value> {
-    let origin = if model.spec.sorts[sort].role == Some(Role::Character) { 'a' as i128 } else { 0 };
+    let origin =
+        if model.spec.sorts[sort].role == Some(SortRole::Character) { 'a' as i128 } else { 0 };
     let offset = number.saturating_sub(origin);
 
     // A fraction tries whole numbers first, and one that is whole already stays so.
@@ -126,7 +127,8 @@ fn items_of(chain: Chain, collection: &Value) -> Vec<Vec<Value>> {
 /// Whether the item at `index` of a set or a map may have the same key as another item.
 fn has_repeated_key(model: &Model, sort: SortId, items: &[Vec<Value>], index: usize) -> bool {
     let sort = &model.spec.sorts[sort];
-    let (Shape::Chain(chain), Some(Role::Set | Role::Map)) = (sort.shape, sort.role) else {
+    let (SortShape::Chain(chain), Some(SortRole::Set | SortRole::Map)) = (sort.shape, sort.role)
+    else {
         return false;
     };
 
@@ -139,7 +141,7 @@ fn has_repeated_key(model: &Model, sort: SortId, items: &[Vec<Value>], index: us
 
 /// Calls that pass in one collection all that two calls passed, as `extend([1, 2])` does for
 /// `push(1)` and `push(2)`.
-pub(crate) fn gatherings(model: &Model, first: &Made, second: &Made) -> Vec<Call> {
+pub(crate) fn gatherings(model: &Model, first: &MadeCall, second: &MadeCall) -> Vec<Call> {
     let mut gatherings = Vec::new();
     for host in possible_hosts(model.spec, first, second) {
         for position in 0..host.arguments.len().min(model.inputs(host.method)) {
@@ -155,7 +157,7 @@ pub(crate) fn gatherings(model: &Model, first: &Made, second: &Made) -> Vec<Call
 
 /// The calls that might take the items of two calls: those two, and a call of each other method of
 /// the class that has just one parameter.
-fn possible_hosts(spec: &Spec, first: &Made, second: &Made) -> Vec<Call> {
+fn possible_hosts(spec: &Spec, first: &MadeCall, second: &MadeCall) -> Vec<Call> {
     let first_call = first.full_call();
     let mut hosts = vec![first_call.clone(), second.full_call().clone()];
 
@@ -172,13 +174,18 @@ fn possible_hosts(spec: &Spec, first: &Made, second: &Made) -> Vec<Call> {
 
 /// A collection of the items that some calls passed, if the parameter of `host` at `position` is
 /// for such a collection.
-fn gathered_items(model: &Model, host: &Call, position: usize, calls: [&Made; 2]) -> Option<Value> {
+fn gathered_items(
+    model: &Model,
+    host: &Call,
+    position: usize,
+    calls: [&MadeCall; 2],
+) -> Option<Value> {
     let spec = model.spec;
     let sort = spec.methods[host.method].parameters[position];
-    let Shape::Chain(chain) = spec.sorts[sort].shape else { return None };
+    let SortShape::Chain(chain) = spec.sorts[sort].shape else { return None };
 
     let mut items = Vec::new();
-    for Made { call, .. } in calls {
+    for MadeCall { call, .. } in calls {
         if call.method == host.method
             && let Some(Some(collection)) = call.arguments.get(position)
         {

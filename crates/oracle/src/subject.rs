@@ -19,7 +19,7 @@ pub fn results_of(call: &OpenCall, arguments: &[Value]) -> Vec<Value> {
 }
 
 /// How the methods of a program are called.
-pub trait Calling {
+pub trait CallingConvention {
     /// For each parameter of a method, whether the program returns it. This is `None` if the method
     /// is not bound.
     fn results(&self, method: MethodId) -> Option<&[bool]>;
@@ -34,7 +34,7 @@ pub trait Calling {
 
 /// The program under test. An error from any of these methods means that the set-up is wrong, and
 /// says nothing about whether the program is right.
-pub trait Subject: Calling {
+pub trait Subject: CallingConvention {
     /// The most calls to make before their replies are judged.
     fn batch(&self) -> usize;
 

@@ -34,27 +34,29 @@ pub enum TestOutcome {
     /// The test passed, by a way that does not serve its purpose.
     Inconclusive,
     /// Nothing went wrong, but the test did not come to what it was to check.
-    NotJudged(Obstacle),
+    NotJudged(NotJudgedReason),
     NotRun,
 }
 
 /// Why a test was not judged.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Obstacle {
+pub enum NotJudgedReason {
     TooManyStates,
     /// The test is of a data type, and does not apply to this program.
     FalsePremise,
     NoCall,
 }
 
-impl Display for Obstacle {
+impl Display for NotJudgedReason {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         out.write_str(match self {
-            Obstacle::TooManyStates => "choices that no call shows left too many possible states",
-            Obstacle::FalsePremise => {
+            NotJudgedReason::TooManyStates => {
+                "choices that no call shows left too many possible states"
+            }
+            NotJudgedReason::FalsePremise => {
                 "a premise did not hold on the program, or a value was out of its range"
             }
-            Obstacle::NoCall => "no call could be made",
+            NotJudgedReason::NoCall => "no call could be made",
         })
     }
 }
@@ -65,7 +67,7 @@ pub enum Shortfall {
     /// No call of a method succeeded. `was_planned` says whether some test would have made one.
     NeverSucceeded { method: String, was_planned: bool },
     /// Most tests were not judged. `obstacle` is the commonest reason.
-    MostlyNotJudged { not_judged: usize, tests: usize, obstacle: Obstacle },
+    MostlyNotJudged { not_judged: usize, tests: usize, obstacle: NotJudgedReason },
     /// So many goals were not reached, which is a shortfall only under `--strict`.
     GoalsNotReached(usize),
 }
@@ -144,7 +146,7 @@ pub struct Summary {
     pub halt: Option<Halt>,
     pub shortfalls: Vec<Shortfall>,
     /// Why no test could begin after a crash or a hang.
-    pub aftermath: Option<Diagnostic>,
+    pub restart_error: Option<Diagnostic>,
 }
 
 impl Summary {

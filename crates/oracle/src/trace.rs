@@ -6,19 +6,19 @@ use pertinent_semantics::instance::Instance;
 use pertinent_semantics::{Call, Firing, FormulaTest, Model, State, Stop, Test};
 use pertinent_spec::{AxiomId, MethodId};
 
-use crate::{Observed, OpenCall, Reply};
+use crate::{FailedObservation, OpenCall, Reply};
 
 /// The calls of one run on one set of objects, and how the run ended.
 #[derive(Clone, Debug)]
 pub struct Trace {
     /// If the run has failed, the last call is the one that failed.
-    pub made: Vec<Made>,
+    pub made: Vec<MadeCall>,
     /// The names of the run's objects.
     pub names: Vec<String>,
-    pub ending: Ending,
-    pub course: Course,
+    pub ending: TraceEnding,
+    pub adherence: Adherence,
     /// This is present only for a test of a data type that did not pass.
-    pub observed: Option<Box<Observed>>,
+    pub observed: Option<Box<FailedObservation>>,
 }
 
 impl Trace {
@@ -29,13 +29,13 @@ impl Trace {
 
     /// The method at which the run has failed, and how.
     pub fn symptom(&self) -> Option<(MethodId, Fault)> {
-        let Ending::Failed(fault, _) = self.ending else { return None };
+        let TraceEnding::Failed(fault, _) = self.ending else { return None };
         Some((self.made.last()?.call.method, fault))
     }
 
     /// A test that makes the same calls, for a suite file.
     pub fn test(&self, model: &Model) -> Test {
-        if let Some(Observed { instance, .. }) = self.observed.as_deref() {
+        if let Some(FailedObservation { instance, .. }) = self.observed.as_deref() {
             // The observation that failed becomes the claim, which then needs no context.
             let observation = instance.observations(model.spec).into_iter().next();
             let claim = observation.unwrap_or_else(|| instance.claim.clone());
@@ -51,7 +51,7 @@ impl Trace {
 
 /// A call that was made.
 #[derive(Clone, Debug)]
-pub struct Made {
+pub struct MadeCall {
     pub call: OpenCall,
     pub reply: Reply,
     /// The call with its results, and whether it fires or is refused. This is always something that
@@ -62,7 +62,7 @@ pub struct Made {
     pub fired: Vec<AxiomId>,
 }
 
-impl Made {
+impl MadeCall {
     /// The call with both its inputs and its results.
     pub(crate) fn full_call(&self) -> &Call {
         &self.event.0
@@ -76,7 +76,7 @@ impl Made {
 
 /// How a run has ended.
 #[derive(Clone, Debug)]
-pub enum Ending {
+pub enum TraceEnding {
     Passed,
     /// The last call had this fault, where the specification allows only this.
     Failed(Fault, Box<Allowed>),
@@ -134,7 +134,7 @@ pub struct Allowed {
 
 /// How closely a run has kept to its test. A later variant is further from the test.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Course {
+pub enum Adherence {
     /// Every call has gone as written, and could have gone no other way.
     #[default]
     Foreseen,

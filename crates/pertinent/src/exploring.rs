@@ -4,8 +4,8 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use pertinent_binding::{Access, Language, Located, Target, titles};
-use pertinent_drive::{Deadline, Session};
+use pertinent_binding::{Access, Language, Located, TargetConfig, titles};
+use pertinent_drive::{Deadline, ExploringDriver};
 use pertinent_explore::{
     Contract, Exploration, Runner, SearchOptions, SearchProgress, Survey, explore,
 };
@@ -13,7 +13,7 @@ use pertinent_languages::{choices, explorable, find_toolchain, matching, named, 
 use pertinent_report::counted;
 use pertinent_session::files::quoted_word;
 use pertinent_session::project::located;
-use pertinent_session::{Progress, Refusal};
+use pertinent_session::{InputErrors, Progress};
 use pertinent_syntax::{Code, Diagnostic, Sources, listing};
 
 use crate::commands::test::seconds;
@@ -142,7 +142,7 @@ impl ExploringFlags {
         sources: &mut Sources,
         path: &[String],
         dependencies: &[String],
-    ) -> Result<Target, Diagnostic> {
+    ) -> Result<TargetConfig, Diagnostic> {
         let span = located(sources, "--language", self.language.name()).span;
         let here = [".".to_owned()];
         let path = located_values(sources, "--path", if path.is_empty() { &here } else { path });
@@ -155,7 +155,7 @@ impl ExploringFlags {
         }
 
         let executable = self.executable.as_ref();
-        Ok(Target {
+        Ok(TargetConfig {
             language: self.language,
             span,
             path,
@@ -169,10 +169,10 @@ impl ExploringFlags {
     /// Starts a contained driver, and has it survey a class.
     pub fn start_driver(
         &self,
-        target: &Target,
+        target: &TargetConfig,
         class: Located<String>,
         invariants: &[String],
-    ) -> Result<Session, Refusal> {
+    ) -> Result<ExploringDriver, InputErrors> {
         let mut access = Access {
             allows_network: self.allow_network || self.access.unconfined,
             variables: self.allow_env.clone(),
@@ -182,7 +182,15 @@ impl ExploringFlags {
 
         let here = Path::new(".");
         let target = target.clone();
-        Ok(Session::start(target, find_toolchain, here, class, invariants, &access, self.timeout)?)
+        Ok(ExploringDriver::start(
+            target,
+            find_toolchain,
+            here,
+            class,
+            invariants,
+            &access,
+            self.timeout,
+        )?)
     }
 
     /// The positions of the operations that `--exclude` names. A pattern that matches nothing is an

@@ -17,7 +17,7 @@ mod weights;
 
 use std::path::Path;
 
-use pertinent_binding::{Located, Plan, SUBTYPES, SYNTHESES};
+use pertinent_binding::{Located, PlanConfig, SUBTYPES, SYNTHESES};
 use pertinent_purpose::{Purpose, Way};
 use pertinent_session::project::{CONFIG, Project};
 use pertinent_session::purposes;
@@ -130,8 +130,8 @@ impl<'a> Setting<'a> {
 
 impl SelectionFlags {
     /// The plan of `--plan`. Without that flag it is a plan that sets nothing.
-    fn named_plan(&self, project: &Project) -> Result<Plan, Diagnostic> {
-        let Some(name) = &self.plan else { return Ok(Plan::default()) };
+    fn named_plan(&self, project: &Project) -> Result<PlanConfig, Diagnostic> {
+        let Some(name) = &self.plan else { return Ok(PlanConfig::default()) };
         let plans = &project.config.plans;
         if let Some(plan) = plans.iter().find(|plan| plan.name == *name) {
             return Ok(plan.clone());
@@ -147,7 +147,7 @@ impl SelectionFlags {
     }
 
     /// The text of `--cover`, or of the plan's `cover`.
-    fn criterion<'a>(&'a self, plan: &'a Plan) -> Option<Setting<'a>> {
+    fn criterion<'a>(&'a self, plan: &'a PlanConfig) -> Option<Setting<'a>> {
         if self.chooses_method() {
             self.cover.as_ref().map(Setting::of_flag)
         } else {
@@ -158,7 +158,7 @@ impl SelectionFlags {
     /// Reads the purposes of `--purpose`, or of the plan.
     fn purposes(
         &self,
-        plan: &Plan,
+        plan: &PlanConfig,
         sources: &mut Sources,
         project_folder: &Path,
         warnings: &mut Vec<Diagnostic>,
@@ -176,7 +176,7 @@ impl SelectionFlags {
     }
 
     /// Which tests are wanted for a purpose.
-    fn way(&self, plan: &Plan) -> Way {
+    fn way(&self, plan: &PlanConfig) -> Way {
         match self.synthesis.as_deref().or(plan.synthesis.as_deref()) {
             Some("random") => Way::Random,
             Some("graph") => Way::Graph,
@@ -184,7 +184,7 @@ impl SelectionFlags {
         }
     }
 
-    fn seed(&self, plan: &Plan) -> u64 {
+    fn seed(&self, plan: &PlanConfig) -> u64 {
         self.seed.or(plan.seed).unwrap_or(0)
     }
 }

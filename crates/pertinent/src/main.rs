@@ -18,10 +18,10 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
-use pertinent_session::{Refusal, STACK};
+use pertinent_session::{InputErrors, STACK};
 use pertinent_spec::Spec;
 
-use output::{Format, Outcome, Status, bad_input};
+use output::{CommandOutput, Format, Status, bad_input};
 use reactive::LoadedSystem;
 
 /// Rewriting makes and frees many small values, which this does a good deal faster than the
@@ -48,10 +48,10 @@ struct CommandLine {
 #[derive(Subcommand)]
 enum Command {
     /// Test a class that has no specification, by running it with invented arguments
-    Explore(commands::explore::Arguments),
+    Explore(commands::explore::ExploreArguments),
     /// Write pertinent.toml and a skeleton of a specification, after running a class with invented
     /// arguments
-    Init(commands::init::Arguments),
+    Init(commands::init::InitArguments),
     /// Read, type-check and review a specification, and show what was inferred
     Check(commands::check::CheckArguments),
     /// Print the value of a term, or the truth of a formula
@@ -103,7 +103,7 @@ impl Command {
     }
 }
 
-fn dispatch(line: &CommandLine, spec: &mut Spec) -> Result<Outcome, Refusal> {
+fn dispatch(line: &CommandLine, spec: &mut Spec) -> Result<CommandOutput, InputErrors> {
     if let Some(path) = line.command.path()
         && let Some(loaded) = LoadedSystem::find(path, &line.system, &mut spec.sources)?
     {
@@ -119,7 +119,7 @@ fn run_on_system(
     loaded: LoadedSystem,
     spec: &mut Spec,
     format: Format,
-) -> Result<Outcome, Refusal> {
+) -> Result<CommandOutput, InputErrors> {
     match command {
         Command::Check(_) => Ok(reactive::check::run(loaded, &spec.sources, format)),
         Command::Select(arguments) => reactive::select::run(&loaded, arguments, spec, format),
@@ -138,7 +138,11 @@ fn run_on_system(
 }
 
 /// Runs a command on classes and data types, or one that needs no specification.
-fn run_on_classes(command: &Command, spec: &mut Spec, format: Format) -> Result<Outcome, Refusal> {
+fn run_on_classes(
+    command: &Command,
+    spec: &mut Spec,
+    format: Format,
+) -> Result<CommandOutput, InputErrors> {
     match command {
         Command::Explore(arguments) => commands::explore::run(arguments, &mut spec.sources, format),
         Command::Init(arguments) => commands::init::run(arguments, &mut spec.sources, format),
@@ -159,12 +163,12 @@ fn run_on_classes(command: &Command, spec: &mut Spec, format: Format) -> Result<
     }
 }
 
-fn completions(shell: clap_complete::Shell, format: Format) -> Outcome {
+fn completions(shell: clap_complete::Shell, format: Format) -> CommandOutput {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut CommandLine::command(), "pertinent", &mut script);
     let script = String::from_utf8_lossy(&script).into_owned();
     let result = format.choose(|| serde_json::json!({ "script": script }), || script.clone());
-    Outcome { status: Status::Pass, result, diagnostics: Vec::new(), remarks: String::new() }
+    CommandOutput { status: Status::Pass, result, diagnostics: Vec::new(), remarks: String::new() }
 }
 
 fn run() -> Status {
@@ -178,7 +182,7 @@ fn run() -> Status {
         Ok(()) => dispatch(&arguments, &mut spec),
         Err(error) => Err(error.into()),
     };
-    outcome.unwrap_or_else(Outcome::from).print(&spec.sources, arguments.format)
+    outcome.unwrap_or_else(CommandOutput::from).print(&spec.sources, arguments.format)
 }
 
 /// Prints the help, the version or the error that clap has come to. A command line that cannot be
@@ -191,7 +195,8 @@ fn usage(error: &clap::Error) -> Status {
         let message = error.to_string();
         let first_line = message.lines().next().unwrap_or_default().trim_start_matches("error: ");
         let diagnostic = bad_input(first_line, "see `pertinent --help`");
-        return Outcome::from(Refusal::from(diagnostic)).print(&Default::default(), Format::Json);
+        return CommandOutput::from(InputErrors::from(diagnostic))
+            .print(&Default::default(), Format::Json);
     }
     _ = error.print();
     if error.use_stderr() { Status::Error } else { Status::Pass }

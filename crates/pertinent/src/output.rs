@@ -7,7 +7,7 @@ use clap::ValueEnum;
 use pertinent_oracle::Verdict;
 use pertinent_report::result::Report;
 use pertinent_report::{Style, diagnostics_json, render};
-use pertinent_session::Refusal;
+use pertinent_session::InputErrors;
 use pertinent_syntax::{Code, Diagnostic, Sources};
 use serde_json::{Value as Json, json};
 
@@ -94,7 +94,7 @@ impl Printed {
     }
 }
 
-pub struct Outcome {
+pub struct CommandOutput {
     pub status: Status,
     pub result: Printed,
     pub diagnostics: Vec<Diagnostic>,
@@ -102,9 +102,9 @@ pub struct Outcome {
     pub remarks: String,
 }
 
-impl From<Refusal> for Outcome {
-    fn from(Refusal(diagnostics): Refusal) -> Self {
-        Outcome {
+impl From<InputErrors> for CommandOutput {
+    fn from(InputErrors(diagnostics): InputErrors) -> Self {
+        CommandOutput {
             status: Status::Error,
             result: Printed::nothing(),
             diagnostics,
@@ -127,7 +127,7 @@ pub fn style(stream: &impl IsTerminal) -> Style {
     }
 }
 
-impl Outcome {
+impl CommandOutput {
     /// Prints everything, and returns the status to exit with.
     pub fn print(mut self, sources: &Sources, format: Format) -> Status {
         self.diagnostics.sort_by_key(|diagnostic| diagnostic.code.severity());

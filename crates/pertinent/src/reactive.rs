@@ -8,8 +8,8 @@ pub mod test;
 
 use std::path::{Path, PathBuf};
 
-use pertinent_reactive::{Budget, Conventions, Synthesiser, System, case};
-use pertinent_session::Refusal;
+use pertinent_reactive::{Budget, LabelConventions, Synthesiser, System, case};
+use pertinent_session::InputErrors;
 use pertinent_session::files::{self, SUITE_BYTES, has_extension, quoted, quoted_word, shown};
 use pertinent_session::project::{Project, files_in};
 use pertinent_syntax::limits::FILE_BYTES;
@@ -95,7 +95,7 @@ impl LoadedSystem {
         path: &Path,
         flags: &SystemFlags,
         sources: &mut Sources,
-    ) -> Result<Option<LoadedSystem>, Refusal> {
+    ) -> Result<Option<LoadedSystem>, InputErrors> {
         if has_extension(path, "aut") && !path.is_dir() {
             let project = Project::configured(path, sources, true)?;
             let file = NamedFile { path: path.to_owned(), named_at: None };
@@ -126,7 +126,7 @@ impl LoadedSystem {
         let source = files::read(sources, &file.path, SUITE_BYTES, file.named_at)?;
         let automaton = aut::parse(sources, source, &mut project.warnings)?;
 
-        let mut conventions = Conventions::default();
+        let mut conventions = LabelConventions::default();
         if let Some(io_file) = io_file(&project, &file.path, flags) {
             let source = files::read(sources, &io_file.path, FILE_BYTES, io_file.named_at)?;
             conventions.io = Some(aut::parse_io(sources, source)?);
@@ -154,7 +154,7 @@ impl LoadedSystem {
     }
 
     /// The error for a command that needs classes or data types.
-    pub fn unsuited(&self, sources: &Sources) -> Refusal {
+    pub fn unsuited(&self, sources: &Sources) -> InputErrors {
         let name = sources.name(self.system.file);
         let message = format!(
             "this command is for classes and data types, and `{name}` is a transition system"

@@ -14,7 +14,7 @@ use crate::sources::{FileText, ParsedFile, ProjectSources, canonical, read_text}
 use crate::tree::SyntaxNode;
 
 /// How the subject is chosen.
-pub enum Scope<'a> {
+pub enum SubjectScope<'a> {
     /// These classes, their ancestors outside the standard library, and what those name in the same
     /// files.
     Classes(&'a [String]),
@@ -26,13 +26,13 @@ pub enum Scope<'a> {
 #[derive(Default)]
 pub struct Extent {
     /// The files of the subject and of the rest of the project, in the order of their paths.
-    pub texts: Vec<Text>,
+    pub texts: Vec<SourceText>,
     /// The files of the subject that cannot be parsed, and the classes that have no source.
     pub unread: Vec<String>,
 }
 
 /// One file of an [`Extent`].
-pub struct Text {
+pub struct SourceText {
     pub path: PathBuf,
     /// The path from the project's folder.
     pub label: String,
@@ -46,14 +46,14 @@ pub struct Text {
 
 /// A line of the source.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Place {
+pub struct SourceLine {
     /// A position in [`Extent::texts`].
     pub file: usize,
     /// The line, counted from 1.
     pub line: usize,
 }
 
-impl Text {
+impl SourceText {
     /// Whether any part of the file belongs to the subject.
     pub fn is_subject(&self) -> bool {
         !self.subject.is_empty()
@@ -76,7 +76,7 @@ impl Text {
     }
 }
 
-/// What a [`Scope`] asks for, once its names are resolved.
+/// What a [`SubjectScope`] asks for, once its names are resolved.
 #[derive(Default)]
 struct ResolvedScope {
     /// The files and folders that belong to the subject as a whole.
@@ -87,11 +87,13 @@ struct ResolvedScope {
 }
 
 impl ResolvedScope {
-    fn of(sources: &Arc<ProjectSources>, scope: &Scope) -> ResolvedScope {
+    fn of(sources: &Arc<ProjectSources>, scope: &SubjectScope) -> ResolvedScope {
         let mut selection = ResolvedScope::default();
         match scope {
-            Scope::Paths(paths) => selection.paths.extend(paths.iter().map(|path| canonical(path))),
-            Scope::Classes(names) => {
+            SubjectScope::Paths(paths) => {
+                selection.paths.extend(paths.iter().map(|path| canonical(path)))
+            }
+            SubjectScope::Classes(names) => {
                 for name in *names {
                     selection.add_implementation(sources, name);
                 }
@@ -125,7 +127,7 @@ impl ResolvedScope {
 }
 
 impl Extent {
-    pub(crate) fn of(sources: &Arc<ProjectSources>, scope: &Scope) -> Extent {
+    pub(crate) fn of(sources: &Arc<ProjectSources>, scope: &SubjectScope) -> Extent {
         let ResolvedScope { paths: whole_paths, classes, missing } =
             ResolvedScope::of(sources, scope);
         let mut paths = BTreeSet::from_iter(sources.project_files());
@@ -157,7 +159,7 @@ impl Extent {
             } else {
                 reached_statements(sources.frontend.syntax, file.tree.root(), &classes_here)
             };
-            extent.texts.push(Text { path, label, source, is_raw, file, subject });
+            extent.texts.push(SourceText { path, label, source, is_raw, file, subject });
         }
         extent
     }

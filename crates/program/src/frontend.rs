@@ -1,7 +1,8 @@
 //! What the crate needs to know about a language.
 //!
 //! Each language has a folder that defines one [`Frontend`], and the rest of the crate reaches the
-//! language only through it. To add a language, write such a folder and name it in [`Language`].
+//! language only through it. To add a language, write such a folder and name it in
+//! [`SourceLanguage`].
 
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
@@ -19,25 +20,26 @@ use crate::{java, javascript, python};
 
 /// A language whose source can be read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Language {
+pub enum SourceLanguage {
     Python,
     Java,
     JavaScript,
 }
 
-impl Language {
+impl SourceLanguage {
     pub(crate) fn frontend(self) -> &'static Frontend {
         match self {
-            Language::Python => &python::FRONTEND,
-            Language::Java => &java::FRONTEND,
-            Language::JavaScript => &javascript::FRONTEND,
+            SourceLanguage::Python => &python::FRONTEND,
+            SourceLanguage::Java => &java::FRONTEND,
+            SourceLanguage::JavaScript => &javascript::FRONTEND,
         }
     }
 }
 
 /// The frontends of all the languages.
 pub fn all_frontends() -> [&'static Frontend; 3] {
-    [Language::Python, Language::Java, Language::JavaScript].map(Language::frontend)
+    [SourceLanguage::Python, SourceLanguage::Java, SourceLanguage::JavaScript]
+        .map(SourceLanguage::frontend)
 }
 
 /// All that is particular to one language.

@@ -41,13 +41,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use anomalies::Anomaly;
-pub use change::Change;
 use change::ChangeAnalysis;
-pub use coverage::{CRITERIA, CallSet, Coupling, Obligation, Probed};
-pub use extent::{Extent, Place, Scope, Text};
+pub use change::CodeChange;
+pub use coverage::{CRITERIA, CallSet, Coupling, InstrumentedSource, Obligation};
+pub use extent::{Extent, SourceLine, SourceText, SubjectScope};
 use fingerprint::Fingerprints;
 use flow::Flows;
-pub use frontend::Language;
+pub use frontend::SourceLanguage;
 use hierarchy::{ExtentIndex, Hierarchy};
 pub use mutants::{Mutant, OPERATORS};
 use sources::ProjectSources;
@@ -67,7 +67,7 @@ impl Codebase {
     /// `libraries` are further places that imports resolve in: Python's `sys.path`, or Java's jars.
     /// All the paths are absolute.
     pub fn read(
-        language: Language,
+        language: SourceLanguage,
         folder: &Path,
         roots: &[PathBuf],
         libraries: &[PathBuf],
@@ -88,7 +88,7 @@ impl Codebase {
 
     /// How the code that a call runs differs in `child` from `parent`. Constructors and
     /// initialisers play no part.
-    pub fn change(&self, parent: &str, child: &str, call: &str) -> Change {
+    pub fn change(&self, parent: &str, child: &str, call: &str) -> CodeChange {
         self.changes.change(parent, child, call)
     }
 
@@ -111,7 +111,7 @@ impl Codebase {
     }
 
     /// The files of the project, and the part of them that the methods below are about.
-    pub fn extent(&self, scope: &Scope) -> Extent {
+    pub fn extent(&self, scope: &SubjectScope) -> Extent {
         Extent::of(&self.sources, scope)
     }
 
@@ -134,12 +134,12 @@ impl Codebase {
 
     /// Rewrites the source so that it records what it does. The record is an event a line, in files
     /// of `folder` whose names end in `.events`. JavaScript gets no probes and no obligations.
-    pub fn instrument(&self, extent: &Extent, folder: &Path) -> Probed {
+    pub fn instrument(&self, extent: &Extent, folder: &Path) -> InstrumentedSource {
         let hierarchy = Hierarchy::of_extent(&self.sources, extent);
         let index = ExtentIndex::new(&hierarchy, extent);
         match Flows::of(&index) {
             Some(flows) => coverage::instrument(&flows, folder),
-            None => Probed::default(),
+            None => InstrumentedSource::default(),
         }
     }
 }

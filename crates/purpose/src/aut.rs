@@ -4,7 +4,7 @@
 //! is on an event that it does not list. A test cannot see an internal action, so an edge for one
 //! is taken freely.
 
-use pertinent_syntax::aut::{self, Automaton, Label};
+use pertinent_syntax::aut::{self, Automaton, WrittenLabel};
 use pertinent_syntax::{Code, Diagnostic, FileId, Sources};
 
 use crate::automaton::{Guard, PurposeState};
@@ -50,7 +50,7 @@ impl Purpose {
 }
 
 /// The meaning of a label. If it stands for events, its pattern is added to `patterns`.
-fn read_label(label: &Label, patterns: &mut Vec<Pattern>) -> LabelMeaning {
+fn read_label(label: &WrittenLabel, patterns: &mut Vec<Pattern>) -> LabelMeaning {
     match label.text.trim() {
         "ACCEPT" | "accept" => LabelMeaning::Accept,
         "REFUSE" | "refuse" => LabelMeaning::Refuse,

@@ -3,8 +3,8 @@
 //! How a pattern matches the call of a class is decided in the crate `select`, which knows the
 //! specification.
 
-use pertinent_syntax::aut::Label;
-use pertinent_syntax::purpose::{Event, Spelling, bracketed};
+use pertinent_syntax::aut::WrittenLabel;
+use pertinent_syntax::purpose::{PurposeEvent, Spelling, bracketed};
 use pertinent_syntax::{Code, Diagnostic, Name};
 
 use crate::LabelRegex;
@@ -16,13 +16,13 @@ pub const COMPARISONS: [&str; 6] = ["<=", ">=", "!=", "<", ">", "="];
 #[derive(Clone, Debug)]
 pub struct Pattern {
     /// The pattern as it is written.
-    pub event: Event,
+    pub event: PurposeEvent,
     /// The compiled name, if it is written as a regular expression.
     regex: Option<LabelRegex>,
 }
 
 impl Pattern {
-    pub(crate) fn new(event: Event) -> Result<Pattern, Diagnostic> {
+    pub(crate) fn new(event: PurposeEvent) -> Result<Pattern, Diagnostic> {
         if event.spelling != Spelling::Regex {
             return Ok(Pattern { event, regex: None });
         }
@@ -37,8 +37,8 @@ impl Pattern {
 
     /// The pattern for a label of a purpose's `.aut` file. A label that is no valid expression is
     /// no error, since it still matches letter for letter.
-    pub(crate) fn of_label(label: &Label) -> Pattern {
-        let event = Event {
+    pub(crate) fn of_label(label: &WrittenLabel) -> Pattern {
+        let event = PurposeEvent {
             span: label.span,
             refused: false,
             name: Name { text: label.text.clone(), span: label.span },
@@ -53,7 +53,7 @@ impl Pattern {
     /// Does a label of a transition system match? One that equals the pattern letter for letter
     /// always does. A bare name also matches the labels that add values to it.
     pub fn matches_label(&self, label: &str) -> bool {
-        let Event { name, spelling, arguments, .. } = &self.event;
+        let PurposeEvent { name, spelling, arguments, .. } = &self.event;
         if arguments.is_none() && name.text == label {
             return true;
         }
@@ -75,7 +75,7 @@ impl Pattern {
 
     /// Refuses the parts of a pattern that have a meaning only for the calls of a class.
     pub fn check_for_labels(&self) -> Result<(), Diagnostic> {
-        let Event { refused, axiom, condition, span, .. } = &self.event;
+        let PurposeEvent { refused, axiom, condition, span, .. } = &self.event;
         if !refused && axiom.is_none() && condition.is_none() {
             return Ok(());
         }

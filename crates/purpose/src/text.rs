@@ -1,6 +1,6 @@
 //! The automaton of a purpose that is written as text, by Thompson's construction.
 
-use pertinent_syntax::purpose::{Sequence, parse};
+use pertinent_syntax::purpose::{PurposeExpr, parse};
 use pertinent_syntax::{Code, Diagnostic, Sources, Span};
 
 use crate::automaton::{Guard, INITIAL, PurposeState};
@@ -55,13 +55,15 @@ impl AutomatonBuilder {
     }
 
     /// Adds a sequence after a state, and returns the state at its end, which has no edges yet.
-    fn add(&mut self, from: usize, sequence: &Sequence) -> Result<usize, TooLarge> {
+    fn add(&mut self, from: usize, sequence: &PurposeExpr) -> Result<usize, TooLarge> {
         match sequence {
-            Sequence::Event(pattern) => self.extend(from, Guard::Event(*pattern)),
-            Sequence::NoneOf(patterns) => self.extend(from, Guard::NoneOf(patterns.clone())),
-            Sequence::Then(parts) => parts.iter().try_fold(from, |end, part| self.add(end, part)),
-            Sequence::Either(alternatives) => self.add_alternatives(from, alternatives),
-            Sequence::Repeat(body, least, most) => {
+            PurposeExpr::Event(pattern) => self.extend(from, Guard::Event(*pattern)),
+            PurposeExpr::NoneOf(patterns) => self.extend(from, Guard::NoneOf(patterns.clone())),
+            PurposeExpr::Then(parts) => {
+                parts.iter().try_fold(from, |end, part| self.add(end, part))
+            }
+            PurposeExpr::Either(alternatives) => self.add_alternatives(from, alternatives),
+            PurposeExpr::Repeat(body, least, most) => {
                 let mut end = from;
                 for _ in 0..*least {
                     end = self.add(end, body)?;
@@ -77,7 +79,7 @@ impl AutomatonBuilder {
     fn add_alternatives(
         &mut self,
         from: usize,
-        alternatives: &[Sequence],
+        alternatives: &[PurposeExpr],
     ) -> Result<usize, TooLarge> {
         let Some((first, others)) = alternatives.split_first() else { return Ok(from) };
         let end_of_first = self.add(from, first)?;
@@ -93,7 +95,7 @@ impl AutomatonBuilder {
     fn add_optional(
         &mut self,
         from: usize,
-        body: &Sequence,
+        body: &PurposeExpr,
         count: usize,
     ) -> Result<usize, TooLarge> {
         let end = self.extend(from, Guard::Silent)?;
@@ -106,7 +108,7 @@ impl AutomatonBuilder {
     }
 
     /// Adds any number of repetitions.
-    fn add_loop(&mut self, from: usize, body: &Sequence) -> Result<usize, TooLarge> {
+    fn add_loop(&mut self, from: usize, body: &PurposeExpr) -> Result<usize, TooLarge> {
         // The loop returns to a state of its own, since `from` may have edges for other
         // alternatives.
         let start = self.extend(from, Guard::Silent)?;

@@ -8,7 +8,7 @@ use crate::labels::{Direction, split_mark};
 use crate::sets::{SetId, StateSets};
 use crate::synthesis::Synthesiser;
 use crate::system::{LabelId, System};
-use crate::test::Test;
+use crate::test::GraphTest;
 
 /// How many outputs may be put in before one event. There must be a limit, since a specification
 /// may give outputs for ever.
@@ -16,7 +16,7 @@ const MOST_INSERTED_OUTPUTS: usize = 100;
 
 impl Synthesiser<'_> {
     /// A trace that conforms, in place of one that does not.
-    pub fn amended(&self, old: &Test) -> Option<Test> {
+    pub fn amended(&self, old: &GraphTest) -> Option<GraphTest> {
         let mut sets = StateSets::new(self.system, self.budget);
         let current = sets.initial().ok()?;
         let mut new = NewTrace { system: self.system, sets, current, labels: Vec::new() };

@@ -7,13 +7,13 @@
 use std::io::{self, Write};
 use std::sync::Arc;
 
-use pertinent_syntax::aut::{self, Transition, transition_span};
+use pertinent_syntax::aut::{self, AutTransition, transition_span};
 use pertinent_syntax::{Code, Diagnostic, FileId, Sources, Span};
 use rustc_hash::FxHashMap;
 
 use crate::sets::{Spent, StateSets};
 use crate::synthesis::Synthesiser;
-use crate::test::{Mark, ROOT, Step, Test};
+use crate::test::{GraphTest, Mark, ROOT, TestEdge};
 
 pub const PASS: &str = ":PASS:";
 const INCONCLUSIVE: &str = ":INCONCLUSIVE:";
@@ -23,21 +23,21 @@ const FAIL: &str = ":FAIL:";
 impl Synthesiser<'_> {
     /// Makes a complete test of a trace that conforms. It gains an inconclusive branch for all else
     /// that a right program may show.
-    pub fn completed(&self, trace: Test) -> Result<Test, Diagnostic> {
+    pub fn completed(&self, trace: GraphTest) -> Result<GraphTest, Diagnostic> {
         if trace.is_complete {
             return Ok(trace);
         }
         self.with_branches(&trace).map_err(|Spent| self.too_many_states())
     }
 
-    fn with_branches(&self, trace: &Test) -> Result<Test, Spent> {
+    fn with_branches(&self, trace: &GraphTest) -> Result<GraphTest, Spent> {
         let system = self.system;
         let mut sets = StateSets::new(system, self.budget);
         let mut current = sets.initial()?;
         let inconclusive_node = trace.nodes().end;
         let mut has_branches = false;
 
-        let mut test = Test::graph();
+        let mut test = GraphTest::graph();
         for step in trace.nodes().flat_map(|node| trace.steps(node)) {
             let label = system.label(&step.label);
             let sends_input = label.is_some_and(|label| system.is_input(label));
@@ -48,8 +48,10 @@ impl Synthesiser<'_> {
                 let is_branch =
                     Some(observed) != label && !(sends_input && observed == system.silence());
                 if is_branch {
-                    steps
-                        .push(Step { label: system.text(observed).clone(), to: inconclusive_node });
+                    steps.push(TestEdge {
+                        label: system.text(observed).clone(),
+                        to: inconclusive_node,
+                    });
                     has_branches = true;
                 }
             }
@@ -80,13 +82,13 @@ fn verdict_label(mark: Mark) -> Option<&'static str> {
 }
 
 /// Writes a complete test.
-pub fn write(test: &Test, out: &mut dyn Write) -> io::Result<()> {
+pub fn write(test: &GraphTest, out: &mut dyn Write) -> io::Result<()> {
     let step_count: usize = test.nodes().map(|node| test.steps(node).len()).sum();
     let verdict_count = test.nodes().filter(|&node| test.mark(node) != Mark::Open).count();
     writeln!(out, "des (0, {}, {})", step_count + verdict_count, test.nodes().len())?;
 
     for node in test.nodes() {
-        for Step { label, to } in test.steps(node) {
+        for TestEdge { label, to } in test.steps(node) {
             writeln!(out, "({node}, \"{label}\", {to})")?;
         }
         if let Some(verdict) = verdict_label(test.mark(node)) {
@@ -101,12 +103,12 @@ pub fn read(
     sources: &Sources,
     file: FileId,
     warnings: &mut Vec<Diagnostic>,
-) -> Result<(Test, Vec<Span>), Diagnostic> {
+) -> Result<(GraphTest, Vec<Span>), Diagnostic> {
     let mut written = aut::parse(sources, file, warnings)?;
     written.transitions.sort_by_key(|transition| transition.from);
     let case = CaseFile::new(sources, &written);
 
-    let mut test = Test::graph();
+    let mut test = GraphTest::graph();
     let mut places = written.states.clone();
     let mut unread = &written.transitions[..];
     for (state, &mark) in case.marks.iter().enumerate() {
@@ -162,18 +164,18 @@ impl<'s> CaseFile<'s> {
         CaseFile { sources, file: written.file, labels, marks, fails }
     }
 
-    fn place(&self, transition: &Transition) -> Span {
-        transition_span(self.sources, self.file, transition.at)
+    fn place(&self, transition: &AutTransition) -> Span {
+        transition_span(self.sources, self.file, transition.offset)
     }
 
     /// The steps for the transitions that leave one state. A repeated transition counts once.
-    fn steps(&self, leaving: &[Transition]) -> Result<Vec<Step>, Diagnostic> {
+    fn steps(&self, leaving: &[AutTransition]) -> Result<Vec<TestEdge>, Diagnostic> {
         let mut steps = Vec::new();
         let mut by_label = FxHashMap::default();
         for transition in leaving.iter().filter(|transition| !self.fails[transition.to as usize]) {
             let label = &self.labels[transition.label as usize];
             match by_label.insert(label, transition) {
-                None => steps.push(Step { label: label.clone(), to: transition.to }),
+                None => steps.push(TestEdge { label: label.clone(), to: transition.to }),
                 Some(earlier) if earlier.to == transition.to => {}
                 Some(earlier) => {
                     let message = format!("`{label}` leads two ways");

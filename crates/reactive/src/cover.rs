@@ -13,7 +13,7 @@ use rustc_hash::FxHashSet;
 use crate::labels::gate;
 use crate::sets::Budget;
 use crate::system::{EdgeId, INITIAL, LabelId, System};
-use crate::test::Test;
+use crate::test::GraphTest;
 use paths::{Path, PathPlanner};
 
 /// A step of a path costs as much as this many states of the budget. The budget is sized for a
@@ -21,7 +21,7 @@ use paths::{Path, PathPlanner};
 const STATES_PER_STEP: usize = 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Criterion {
+pub enum TourCriterion {
     States,
     /// Every sequence of this many transitions and one more.
     Switch(usize),
@@ -30,7 +30,7 @@ pub enum Criterion {
 pub struct Tour {
     /// The text of a purpose whose shortest test is this one.
     pub purpose: String,
-    pub test: Test,
+    pub test: GraphTest,
 }
 
 /// The tours for a criterion, and the account of its goals.
@@ -43,7 +43,7 @@ pub struct Cover {
     /// How many goals the budget left open. This is too low if the budget ran out while they were
     /// being listed.
     pub unresolved: usize,
-    criterion: Criterion,
+    criterion: TourCriterion,
     paths: Vec<PlannedPath>,
 }
 
@@ -67,11 +67,11 @@ impl Cover {
             let Some(events) = events_of(path.tour) else { continue };
             let taken = part_taken(system, &path.edges, events);
             match self.criterion {
-                Criterion::States => {
+                TourCriterion::States => {
                     states.insert(INITIAL);
                     states.extend(taken.iter().map(|&edge| system.edge(edge).to));
                 }
-                Criterion::Switch(switches) => sequences.extend(taken.windows(switches + 1)),
+                TourCriterion::Switch(switches) => sequences.extend(taken.windows(switches + 1)),
             }
         }
         (states.len() + sequences.len()).min(self.planned)
@@ -97,15 +97,15 @@ fn part_taken<'p>(system: &System, path: &'p [EdgeId], events: &[LabelId]) -> &'
 }
 
 /// Plans the tours for a criterion.
-pub fn cover(system: &System, criterion: Criterion, budget: Budget) -> Cover {
+pub fn cover(system: &System, criterion: TourCriterion, budget: Budget) -> Cover {
     let most_steps = budget.0 / STATES_PER_STEP;
     let tree = system.spanning_tree();
 
     let (mut planner, infeasible) = match criterion {
-        Criterion::States => {
+        TourCriterion::States => {
             (PathPlanner::for_states(system, &tree), system.states.len() - tree.len())
         }
-        Criterion::Switch(switches) => {
+        TourCriterion::Switch(switches) => {
             let reachable: usize = tree.iter().map(|node| system.edges(node.state).len()).sum();
             let planner = PathPlanner::for_sequences(system, &tree, switches + 1, most_steps);
             (planner, system.transitions() - reachable)
@@ -115,7 +115,7 @@ pub fn cover(system: &System, criterion: Criterion, budget: Budget) -> Cover {
     let mut paths = planner.plan(most_steps);
 
     // The initial state is a goal that no edge stands for. Even an empty path covers it.
-    if criterion == Criterion::States {
+    if criterion == TourCriterion::States {
         goal_count += 1;
         if paths.is_empty() {
             paths.push(Path::new());
@@ -184,7 +184,7 @@ fn tours(system: &System, traces: &[Vec<LabelId>]) -> Vec<Tour> {
         let patterns: Vec<String> = labels.clone().map(|label| pattern(label)).collect();
         tours.push(Tour {
             purpose: format!("^ {}", patterns.join(" . ")),
-            test: Test::trace(labels.cloned(), true),
+            test: GraphTest::trace(labels.cloned(), true),
         });
     }
     tours

@@ -17,7 +17,7 @@ struct Configuration {
     inputs_read: usize,
 }
 
-pub(crate) struct Judge<'s> {
+pub(crate) struct IocoJudge<'s> {
     system: &'s System,
     /// All inputs so far.
     sent: Vec<LabelId>,
@@ -31,9 +31,9 @@ pub(crate) struct Judge<'s> {
     pub last_transition: Option<u32>,
 }
 
-impl<'s> Judge<'s> {
+impl<'s> IocoJudge<'s> {
     pub fn new(system: &'s System) -> Self {
-        let mut judge = Judge {
+        let mut judge = IocoJudge {
             system,
             sent: Vec::new(),
             current: Vec::new(),
@@ -65,7 +65,7 @@ impl<'s> Judge<'s> {
                     }
                 } else if waiting_input == Some(edge.label) {
                     reading.push(from);
-                    self.last_transition = Some(edge.at);
+                    self.last_transition = Some(edge.offset);
                     next.inputs_read += 1;
                 } else {
                     continue;
@@ -124,7 +124,7 @@ impl<'s> Judge<'s> {
                 after.push(from);
             }
             for edge in system.edges(from.state).iter().filter(|edge| edge.label == label) {
-                first_transition.get_or_insert(edge.at);
+                first_transition.get_or_insert(edge.offset);
                 after.push(Configuration { state: edge.to, ..from });
             }
         }
@@ -156,7 +156,7 @@ impl<'s> Judge<'s> {
 
     /// Each expected output once, with the offset of its first transition.
     pub fn expected_outputs(&self) -> Vec<(LabelId, u32)> {
-        let mut outputs: Vec<_> = self.outputs().map(|edge| (edge.label, edge.at)).collect();
+        let mut outputs: Vec<_> = self.outputs().map(|edge| (edge.label, edge.offset)).collect();
         outputs.sort_unstable();
         outputs.dedup_by_key(|(label, _)| *label);
         outputs

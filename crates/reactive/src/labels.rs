@@ -82,29 +82,29 @@ pub(crate) fn gate(text: &str) -> &str {
 
 /// The user's rules for the direction of labels.
 #[derive(Clone, Debug)]
-pub struct Conventions {
+pub struct LabelConventions {
     /// The contents of an `.io` file. With one, `?` and `!` are letters like any other.
     pub io: Option<Directions>,
     /// The labels that stand for internal actions.
     pub internal: Vec<String>,
 }
 
-impl Default for Conventions {
+impl Default for LabelConventions {
     fn default() -> Self {
-        Conventions { io: None, internal: vec!["i".to_owned(), "tau".to_owned()] }
+        LabelConventions { io: None, internal: vec!["i".to_owned(), "tau".to_owned()] }
     }
 }
 
-impl Conventions {
+impl LabelConventions {
     /// The labels with their directions, and silence after them.
     pub(crate) fn classify(
         &self,
-        written: Vec<aut::Label>,
+        written: Vec<aut::WrittenLabel>,
         warnings: &mut Vec<Diagnostic>,
     ) -> Vec<Label> {
         let mut io_file = self.io.as_ref().map(IoFile::new);
         let mut labels = Vec::with_capacity(written.len() + 1);
-        for aut::Label { text, span } in written {
+        for aut::WrittenLabel { text, span } in written {
             let label = if self.internal.contains(&text) {
                 Label::new(&text, span, Direction::Internal)
             } else if let Some(io_file) = &mut io_file {

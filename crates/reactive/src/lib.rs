@@ -2,7 +2,7 @@
 //! to `pertinent`.
 //!
 //! Synthesis follows the tool TGV, as Ledru and others describe it. The program is behind
-//! [`Subject`], so nothing here touches a file, a process or the clock.
+//! [`RunningProgram`], so nothing here touches a file, a process or the clock.
 
 mod amend;
 pub mod case;
@@ -21,12 +21,12 @@ mod system;
 mod test;
 mod tracker;
 
-pub use failure::{Failure, failures};
-pub use labels::{Conventions, Direction, Label, SILENCE};
+pub use failure::{TraceFailure, failures};
+pub use labels::{Direction, Label, LabelConventions, SILENCE};
 pub use relations::Objection;
-pub use run::{Ending, Fault, Heard, Outcome, Subject, Wait, run};
+pub use run::{Ending, Heard, OutputFault, RunningProgram, TraceOutcome, Wait, run};
 pub use sets::Budget;
 pub use shrink::shrink;
 pub use synthesis::Synthesiser;
 pub use system::{Edge, LabelId, State, System};
-pub use test::{Mark, Step, Test};
+pub use test::{GraphTest, Mark, TestEdge};

@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 
 use crate::sets::{Spent, StateSets};
 use crate::synthesis::Synthesiser;
-use crate::test::{Mark, ROOT, Step, Test};
+use crate::test::{GraphTest, Mark, ROOT, TestEdge};
 use crate::tracker::{START, Tracker};
 
 /// Why a test does not conform.
@@ -23,7 +23,7 @@ pub struct Objection {
 
 impl Synthesiser<'_> {
     /// The reason that a test does not conform, if there is one.
-    pub fn objection(&self, test: &Test) -> Result<Option<Objection>, Diagnostic> {
+    pub fn objection(&self, test: &GraphTest) -> Result<Option<Objection>, Diagnostic> {
         let disagreement = self.first_disagreement(test).map_err(|Spent| self.too_many_states())?;
         if test.expected {
             return Ok(disagreement);
@@ -39,7 +39,7 @@ impl Synthesiser<'_> {
 
     /// The first place where a test has an event that the specification lacks, or would fail a
     /// right program.
-    fn first_disagreement(&self, test: &Test) -> Result<Option<Objection>, Spent> {
+    fn first_disagreement(&self, test: &GraphTest) -> Result<Option<Objection>, Spent> {
         let system = self.system;
         let mut sets = StateSets::new(system, self.budget);
         let mut pending = vec![(ROOT, sets.initial()?)];
@@ -53,7 +53,7 @@ impl Synthesiser<'_> {
             let object = |message: String| Ok(Some(Objection { node, message }));
 
             let mut listed = FxHashSet::default();
-            for Step { label: text, to } in test.steps(node) {
+            for TestEdge { label: text, to } in test.steps(node) {
                 let Some(label) = system.label(text) else {
                     return object(format!("the specification has no label `{text}`"));
                 };
@@ -82,19 +82,19 @@ impl Synthesiser<'_> {
 }
 
 impl Reference for Synthesiser<'_> {
-    type Test = Test;
+    type Test = GraphTest;
     type Purpose = Purpose;
 
-    fn synthesise(&self, purpose: &Purpose) -> Result<Synthesis<Test>, Diagnostic> {
+    fn synthesise(&self, purpose: &Purpose) -> Result<Synthesis<GraphTest>, Diagnostic> {
         Ok(self.test(purpose, Way::Shortest, 0))
     }
 
-    fn conforms(&self, test: &Test) -> Result<bool, Diagnostic> {
+    fn conforms(&self, test: &GraphTest) -> Result<bool, Diagnostic> {
         Ok(self.objection(test)?.is_none())
     }
 
     /// The test must be able to pass. A trace that is claimed not to happen meets no purpose.
-    fn weakly_refines(&self, test: &Test, purpose: &Purpose) -> Result<bool, Diagnostic> {
+    fn weakly_refines(&self, test: &GraphTest, purpose: &Purpose) -> Result<bool, Diagnostic> {
         let mut tracker = Tracker::new(purpose);
         let mut budget = self.budget;
         let mut pending = vec![(ROOT, START)];

@@ -8,11 +8,11 @@
 use pertinent_purpose::Purpose;
 use pertinent_syntax::{Code, Diagnostic};
 
-use crate::judge::Judge;
+use crate::judge::IocoJudge;
 use crate::labels::Direction;
 use crate::synthesis::Synthesiser;
 use crate::system::{LabelId, System};
-use crate::test::{Mark, ROOT, Test};
+use crate::test::{GraphTest, Mark, ROOT};
 use crate::tracker::{START, Tracker};
 
 /// How many events a test may take beyond its shortest way. A test with cycles lets a right program
@@ -24,7 +24,7 @@ const MOST_NEW_PLANS: usize = 8;
 /// How many outputs are checked after the end of a test. A right program may write for ever.
 const MOST_TRAILING_OUTPUTS: usize = 20;
 
-/// How long to listen. The caller's [`Subject`] turns each into a time.
+/// How long to listen. The caller's [`RunningProgram`] turns each into a time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Wait {
     /// Enough for a silence that the specification allows.
@@ -48,7 +48,7 @@ pub enum Heard {
 }
 
 /// A running program. Dropping it stops it.
-pub trait Subject {
+pub trait RunningProgram {
     fn send(&mut self, line: &str);
     fn listen(&mut self, wait: Wait) -> Heard;
     /// Closes the program's input, and listens once more.
@@ -61,7 +61,7 @@ pub trait Subject {
 
 /// Something that the program did, and that the specification does not allow.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Fault {
+pub struct OutputFault {
     pub heard: Heard,
     /// Whether what was heard is an event of the specification at all.
     pub is_known: bool,
@@ -78,7 +78,7 @@ pub struct Fault {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Ending {
     Pass,
-    Fail(Fault),
+    Fail(OutputFault),
     /// The program took another way that the specification allows.
     Diverted,
     /// The program may have got this input where the specification does not list it, so nothing
@@ -90,7 +90,7 @@ pub enum Ending {
 }
 
 #[derive(Clone, Debug)]
-pub struct Outcome {
+pub struct TraceOutcome {
     pub ending: Ending,
     /// What happened, without the event that failed.
     pub trace: Vec<LabelId>,
@@ -98,16 +98,16 @@ pub struct Outcome {
 
 /// Runs a test that conforms, on a program that `start` starts anew for each attempt. If the test's
 /// `purpose` is given, a program that takes another way is led back to it where that can be done.
-pub fn run<S: Subject>(
+pub fn run<S: RunningProgram>(
     synthesiser: Synthesiser,
-    test: &Test,
+    test: &GraphTest,
     purpose: Option<&Purpose>,
     mut start: impl FnMut() -> Result<S, Diagnostic>,
-) -> Result<Outcome, Diagnostic> {
+) -> Result<TraceOutcome, Diagnostic> {
     let (mut outcome, trusted_short_wait) =
-        Attempt::new(synthesiser, start()?, Wait::Short).run(test, purpose);
+        TestAttempt::new(synthesiser, start()?, Wait::Short).run(test, purpose);
     if trusted_short_wait && !matches!(outcome.ending, Ending::Pass | Ending::Diverted) {
-        (outcome, _) = Attempt::new(synthesiser, start()?, Wait::Long).run(test, purpose);
+        (outcome, _) = TestAttempt::new(synthesiser, start()?, Wait::Long).run(test, purpose);
     }
 
     // A program that is slow to fail at start-up has been sent an input by then, which is not to
@@ -122,17 +122,17 @@ pub fn run<S: Subject>(
     Ok(outcome)
 }
 
-fn crashed_before_any_output(system: &System, outcome: &Outcome) -> bool {
+fn crashed_before_any_output(system: &System, outcome: &TraceOutcome) -> bool {
     let Ending::Fail(fault) = &outcome.ending else { return false };
     matches!(fault.heard, Heard::Ended { crashed: true, .. })
         && !outcome.trace.iter().any(|&label| system.is_output(label))
 }
 
 /// One run of a test, on one process. A method that returns `Err(ending)` has ended the run early.
-struct Attempt<'s, S> {
+struct TestAttempt<'s, S> {
     synthesiser: Synthesiser<'s>,
     system: &'s System,
-    judge: Judge<'s>,
+    judge: IocoJudge<'s>,
     subject: S,
     /// How long a silence must be to rule out an output that was possible.
     decisive_wait: Wait,
@@ -142,12 +142,12 @@ struct Attempt<'s, S> {
     trusted_short_wait: bool,
 }
 
-impl<'s, S: Subject> Attempt<'s, S> {
+impl<'s, S: RunningProgram> TestAttempt<'s, S> {
     fn new(synthesiser: Synthesiser<'s>, subject: S, decisive_wait: Wait) -> Self {
-        Attempt {
+        TestAttempt {
             synthesiser,
             system: synthesiser.system,
-            judge: Judge::new(synthesiser.system),
+            judge: IocoJudge::new(synthesiser.system),
             subject,
             decisive_wait,
             trace: Vec::new(),
@@ -156,12 +156,16 @@ impl<'s, S: Subject> Attempt<'s, S> {
     }
 
     /// The outcome of the test, and whether it rests on a short wait.
-    fn run(mut self, test: &Test, purpose: Option<&Purpose>) -> (Outcome, bool) {
+    fn run(mut self, test: &GraphTest, purpose: Option<&Purpose>) -> (TraceOutcome, bool) {
         let (Ok(ending) | Err(ending)) = self.run_to_end(test, purpose);
-        (Outcome { ending, trace: self.trace }, self.trusted_short_wait)
+        (TraceOutcome { ending, trace: self.trace }, self.trusted_short_wait)
     }
 
-    fn run_to_end(&mut self, test: &Test, purpose: Option<&Purpose>) -> Result<Ending, Ending> {
+    fn run_to_end(
+        &mut self,
+        test: &GraphTest,
+        purpose: Option<&Purpose>,
+    ) -> Result<Ending, Ending> {
         // For a trace that must not happen, it is enough to try as much as can happen. The judge
         // fails a program that shows the rest.
         let mut has_passed = self.follow(test)? || !test.expected;
@@ -207,7 +211,7 @@ impl<'s, S: Subject> Attempt<'s, S> {
     }
 
     /// Makes for a pass of the test by its shortest way, and says whether it came to one.
-    fn follow(&mut self, test: &Test) -> Result<bool, Ending> {
+    fn follow(&mut self, test: &GraphTest) -> Result<bool, Ending> {
         let system = self.system;
         let distances = test.distances();
         let most_events = distances[ROOT as usize].unwrap_or(0) as usize + MOST_EXTRA_EVENTS;
@@ -332,7 +336,7 @@ impl<'s, S: Subject> Attempt<'s, S> {
             return Ending::Withheld(late_output);
         }
 
-        Ending::Fail(Fault {
+        Ending::Fail(OutputFault {
             heard,
             is_known: event.is_some(),
             outputs: self.judge.expected_outputs(),

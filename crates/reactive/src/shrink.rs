@@ -15,9 +15,9 @@ use pertinent_shrink::{Pass, Shrinker, chunks, to_fixed_point, without_chunk};
 use pertinent_syntax::Diagnostic;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::failure::Failure;
-use crate::judge::Judge;
-use crate::run::{Ending, Fault, Heard, Outcome, Subject, Wait, run};
+use crate::failure::TraceFailure;
+use crate::judge::IocoJudge;
+use crate::run::{Ending, Heard, OutputFault, RunningProgram, TraceOutcome, Wait, run};
 use crate::synthesis::Synthesiser;
 use crate::system::{LabelId, State, System};
 
@@ -41,9 +41,9 @@ const MOST_ADDED_OUTPUTS: usize = 20;
 ///
 /// A run during which `must_stop` came to hold counts for nothing. Nor does a run that cannot be
 /// started.
-pub fn shrink<S: Subject>(
+pub fn shrink<S: RunningProgram>(
     synthesiser: Synthesiser,
-    failure: &mut Failure,
+    failure: &mut TraceFailure,
     mut start: impl FnMut() -> Result<S, Diagnostic>,
     must_stop: impl Fn() -> bool,
 ) {
@@ -62,7 +62,7 @@ pub fn shrink<S: Subject>(
 struct TraceShrinker<'a, 's, S> {
     synthesiser: Synthesiser<'s>,
     /// The shortest failure so far.
-    failure: &'a mut Failure,
+    failure: &'a mut TraceFailure,
     start: &'a mut dyn FnMut() -> Result<S, Diagnostic>,
     must_stop: &'a dyn Fn() -> bool,
     events_spent: usize,
@@ -71,7 +71,7 @@ struct TraceShrinker<'a, 's, S> {
     tried: FxHashSet<Vec<LabelId>>,
 }
 
-impl<S: Subject> Shrinker for TraceShrinker<'_, '_, S> {
+impl<S: RunningProgram> Shrinker for TraceShrinker<'_, '_, S> {
     type Candidate = Vec<LabelId>;
 
     fn accepts(&mut self, candidate: Vec<LabelId>) -> bool {
@@ -86,7 +86,7 @@ impl<S: Subject> Shrinker for TraceShrinker<'_, '_, S> {
         let outcome = run(self.synthesiser, &test, None, || {
             Ok(SilenceCounter { subject: (self.start)()?, long_silences: &self.long_silences })
         });
-        let Ok(Outcome { ending: Ending::Fail(fault), trace }) = outcome else { return false };
+        let Ok(TraceOutcome { ending: Ending::Fail(fault), trace }) = outcome else { return false };
 
         let is_accepted = fault.is_same(&self.failure.fault)
             && trace.len() < self.failure.trace.len()
@@ -109,7 +109,7 @@ impl<S> TraceShrinker<'_, '_, S> {
     /// Shorter traces at whose end the fault could show, the shortest first.
     fn candidates(&self) -> Vec<Vec<LabelId>> {
         let system = self.synthesiser.system;
-        let Failure { trace, fault, .. } = &*self.failure;
+        let TraceFailure { trace, fault, .. } = &*self.failure;
         let situations = situations(system, trace);
 
         let mut cuts = loops(&situations);
@@ -133,14 +133,14 @@ impl<S> TraceShrinker<'_, '_, S> {
 /// number.
 fn situations(system: &System, trace: &[LabelId]) -> Vec<usize> {
     let mut numbers = FxHashMap::<Vec<State>, usize>::default();
-    let mut number_of = |judge: &Judge| {
+    let mut number_of = |judge: &IocoJudge| {
         let mut states = judge.states().to_vec();
         states.sort_unstable();
         let next_number = numbers.len();
         *numbers.entry(states).or_insert(next_number)
     };
 
-    let mut judge = Judge::new(system);
+    let mut judge = IocoJudge::new(system);
     let mut situations = vec![number_of(&judge)];
     for &event in trace {
         if system.is_input(event) {
@@ -188,8 +188,8 @@ fn without_loops(trace: &[LabelId], situations: &[usize]) -> Vec<LabelId> {
 /// Makes a trace of the specification from the events that are left after a cut. It drops the
 /// events that cannot happen any more, and adds the outputs that are due. There is no such trace if
 /// the events do not lead to where the fault's outputs are expected.
-fn repaired(system: &System, events: &[LabelId], fault: &Fault) -> Option<Vec<LabelId>> {
-    let mut judge = Judge::new(system);
+fn repaired(system: &System, events: &[LabelId], fault: &OutputFault) -> Option<Vec<LabelId>> {
+    let mut judge = IocoJudge::new(system);
     let mut trace = Vec::new();
     for &event in events {
         if system.is_input(event) {
@@ -205,7 +205,7 @@ fn repaired(system: &System, events: &[LabelId], fault: &Fault) -> Option<Vec<La
         }
     }
 
-    let is_at_fault = |judge: &Judge| judge.expected_outputs() == fault.outputs;
+    let is_at_fault = |judge: &IocoJudge| judge.expected_outputs() == fault.outputs;
     add_outputs_until(&mut judge, &mut trace, is_at_fault);
 
     // Nothing fails after an input that the specification may not list.
@@ -215,9 +215,9 @@ fn repaired(system: &System, events: &[LabelId], fault: &Fault) -> Option<Vec<La
 
 /// Extends a trace with the first output that is allowed, again and again until `is_enough` holds.
 fn add_outputs_until(
-    judge: &mut Judge,
+    judge: &mut IocoJudge,
     trace: &mut Vec<LabelId>,
-    is_enough: impl Fn(&Judge) -> bool,
+    is_enough: impl Fn(&IocoJudge) -> bool,
 ) {
     for _ in 0..MOST_ADDED_OUTPUTS {
         if is_enough(judge) {
@@ -235,7 +235,7 @@ struct SilenceCounter<'c, S> {
     long_silences: &'c Cell<usize>,
 }
 
-impl<S: Subject> Subject for SilenceCounter<'_, S> {
+impl<S: RunningProgram> RunningProgram for SilenceCounter<'_, S> {
     fn send(&mut self, line: &str) {
         self.subject.send(line);
     }

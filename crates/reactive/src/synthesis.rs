@@ -16,7 +16,7 @@ use rustc_hash::FxHashMap;
 
 use crate::sets::{Budget, SetId, Spent, StateSets};
 use crate::system::{INITIAL, LabelId, State, System};
-use crate::test::{Mark, Step, Test};
+use crate::test::{GraphTest, Mark, TestEdge};
 use crate::tracker::{PositionId, START, Tracker};
 
 /// A random test wanders for up to this many steps more than twice the shortest test. So it has
@@ -65,7 +65,7 @@ impl GraphNode {
 impl Synthesiser<'_> {
     /// A test that meets the purpose, or the reason that there is none. Only [`Way::Random`] uses
     /// the seed.
-    pub fn test(&self, purpose: &Purpose, way: Way, seed: u64) -> Synthesis<Test> {
+    pub fn test(&self, purpose: &Purpose, way: Way, seed: u64) -> Synthesis<GraphTest> {
         match self.search(purpose, way, seed) {
             Ok(Some(test)) => Synthesis::Found(test),
             Ok(None) => Synthesis::Inconsistent(self.why_inconsistent(purpose).to_owned()),
@@ -73,7 +73,7 @@ impl Synthesiser<'_> {
         }
     }
 
-    fn search(&self, purpose: &Purpose, way: Way, seed: u64) -> Result<Option<Test>, Spent> {
+    fn search(&self, purpose: &Purpose, way: Way, seed: u64) -> Result<Option<GraphTest>, Spent> {
         let mut tracker = Tracker::new(purpose);
         // This search is the cheapest, and shows whether the others can find anything.
         let Some(shortest) = self.shortest(&mut tracker, &[INITIAL], START)? else {
@@ -112,9 +112,9 @@ impl Synthesiser<'_> {
     }
 
     /// The test that follows the visible labels of a path.
-    pub(crate) fn trace(&self, labels: Vec<LabelId>) -> Test {
+    pub(crate) fn trace(&self, labels: Vec<LabelId>) -> GraphTest {
         let visible = labels.into_iter().filter(|&label| !self.system.is_internal(label));
-        Test::trace(visible.map(|label| self.system.text(label).clone()), true)
+        GraphTest::trace(visible.map(|label| self.system.text(label).clone()), true)
     }
 
     /// A random walk, and then the shortest way on to the purpose.
@@ -173,7 +173,7 @@ impl Synthesiser<'_> {
 
     /// The test with every way to meet the purpose. An output after which there is no way is
     /// inconclusive.
-    fn graph(&self, tracker: &mut Tracker) -> Result<Test, Spent> {
+    fn graph(&self, tracker: &mut Tracker) -> Result<GraphTest, Spent> {
         let system = self.system;
         let mut sets = StateSets::new(system, self.budget);
         let root = GraphNode::new(tracker, sets.initial()?, START);
@@ -181,7 +181,7 @@ impl Synthesiser<'_> {
         // Nodes leave the queue in the order of their numbers, which is how a test takes them.
         let mut numbers = FxHashMap::from_iter([(root, 0)]);
         let mut queue = VecDeque::from([root]);
-        let mut product = Test::graph();
+        let mut product = GraphTest::graph();
         while let Some(node) = queue.pop_front() {
             let GraphNode::Open(states, position) = node else {
                 let mark = if node == GraphNode::Met { Mark::Pass } else { Mark::Inconclusive };
@@ -199,7 +199,7 @@ impl Synthesiser<'_> {
                 if number == unused_number {
                     queue.push_back(next);
                 }
-                steps.push(Step { label: system.text(label).clone(), to: number });
+                steps.push(TestEdge { label: system.text(label).clone(), to: number });
             }
 
             let tracker_growth = tracker.size() - tracker_size_before;

@@ -9,12 +9,12 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use pertinent_syntax::aut::{Automaton, Transition};
+use pertinent_syntax::aut::{AutTransition, Automaton};
 use pertinent_syntax::{Code, Diagnostic, FileId, Span};
 use rustc_hash::FxHashMap;
 
 use crate::cycles::on_internal_cycles;
-use crate::labels::{Conventions, Direction, Label, SILENCE};
+use crate::labels::{Direction, Label, LabelConventions, SILENCE};
 
 /// An index into [`System::states`].
 pub type State = u32;
@@ -32,7 +32,7 @@ pub struct Edge {
     pub label: LabelId,
     pub to: State,
     /// The offset in the file at which the transition is written.
-    pub at: u32,
+    pub offset: u32,
 }
 
 /// The edges of a state keep the order of the file, and that order breaks every tie in a search.
@@ -67,7 +67,7 @@ impl System {
     /// The system of an `.aut` file. `conventions` say which labels are inputs and outputs.
     pub fn new(
         automaton: Automaton,
-        conventions: &Conventions,
+        conventions: &LabelConventions,
         warnings: &mut Vec<Diagnostic>,
     ) -> Result<Self, Diagnostic> {
         let Automaton { file, states, labels, transitions } = automaton;
@@ -239,7 +239,10 @@ impl System {
 
 /// The edges in the order of the states that they leave, and the index of each state's first edge.
 /// This is a counting sort, which keeps the file's order among the edges of one state.
-fn grouped_by_state(transitions: Vec<Transition>, state_count: usize) -> (Vec<Edge>, Vec<EdgeId>) {
+fn grouped_by_state(
+    transitions: Vec<AutTransition>,
+    state_count: usize,
+) -> (Vec<Edge>, Vec<EdgeId>) {
     let mut bounds: Vec<EdgeId> = vec![0; state_count + 1];
     for transition in &transitions {
         bounds[transition.from as usize] += 1;
@@ -250,10 +253,10 @@ fn grouped_by_state(transitions: Vec<Transition>, state_count: usize) -> (Vec<Ed
 
     // Each bound is now the end of its state's edges. Filling backwards moves it to their start.
     let mut edges = vec![Edge::default(); transitions.len()];
-    for Transition { from, label, to, at } in transitions.into_iter().rev() {
+    for AutTransition { from, label, to, offset: at } in transitions.into_iter().rev() {
         let bound = &mut bounds[from as usize];
         *bound -= 1;
-        edges[*bound as usize] = Edge { label, to, at };
+        edges[*bound as usize] = Edge { label, to, offset: at };
     }
     (edges, bounds)
 }

@@ -23,7 +23,7 @@ pub enum Mark {
 
 /// An edge of a test: an event, and the node that follows it.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Step {
+pub struct TestEdge {
     pub label: Arc<str>,
     pub to: u32,
 }
@@ -31,17 +31,17 @@ pub struct Step {
 #[derive(Clone, Debug, PartialEq, Eq)]
 struct TestNode {
     mark: Mark,
-    /// The index in [`Test::steps`] after this node's last step. Its first follows the last step of
-    /// the node before.
+    /// The index in [`GraphTest::steps`] after this node's last step. Its first follows the last
+    /// step of the node before.
     end_of_steps: u32,
 }
 
 /// Nodes are numbered in the order in which they were added.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Test {
+pub struct GraphTest {
     nodes: Vec<TestNode>,
     /// The steps of all nodes, in one array, since a graph may have millions.
-    steps: Vec<Step>,
+    steps: Vec<TestEdge>,
     /// Whether it lists all that a right program may show, so that anything else fails. A trace
     /// does not.
     pub is_complete: bool,
@@ -49,24 +49,24 @@ pub struct Test {
     pub expected: bool,
 }
 
-impl Test {
+impl GraphTest {
     /// A complete test with no nodes yet.
     pub(crate) fn graph() -> Self {
-        Test { nodes: Vec::new(), steps: Vec::new(), is_complete: true, expected: true }
+        GraphTest { nodes: Vec::new(), steps: Vec::new(), is_complete: true, expected: true }
     }
 
     /// The test that passes after these events.
     pub fn trace(labels: impl IntoIterator<Item = Arc<str>>, expected: bool) -> Self {
-        let mut test = Test { is_complete: false, expected, ..Test::graph() };
+        let mut test = GraphTest { is_complete: false, expected, ..GraphTest::graph() };
         for (label, next_node) in labels.into_iter().zip(1..) {
-            test.add(Mark::Open, [Step { label, to: next_node }]);
+            test.add(Mark::Open, [TestEdge { label, to: next_node }]);
         }
         test.add(Mark::Pass, []);
         test
     }
 
     /// Adds the next node, with the steps that leave it.
-    pub(crate) fn add(&mut self, mark: Mark, steps: impl IntoIterator<Item = Step>) {
+    pub(crate) fn add(&mut self, mark: Mark, steps: impl IntoIterator<Item = TestEdge>) {
         self.steps.extend(steps);
         self.nodes.push(TestNode { mark, end_of_steps: self.steps.len() as u32 });
     }
@@ -80,7 +80,7 @@ impl Test {
     }
 
     /// The steps that leave a node.
-    pub fn steps(&self, node: u32) -> &[Step] {
+    pub fn steps(&self, node: u32) -> &[TestEdge] {
         let start = if node == ROOT { 0 } else { self.nodes[node as usize - 1].end_of_steps };
         let end = self.nodes[node as usize].end_of_steps;
         &self.steps[start as usize..end as usize]
@@ -122,7 +122,7 @@ impl Test {
 
     /// The test without the nodes that cannot lead to a pass. An input that led to such a node is
     /// dropped. An output cannot be prevented, so it leads to one inconclusive node instead.
-    pub(crate) fn pruned(&self, is_input: impl Fn(&str) -> bool) -> Test {
+    pub(crate) fn pruned(&self, is_input: impl Fn(&str) -> bool) -> GraphTest {
         let mut new_numbers = vec![None; self.nodes.len()];
         let mut kept_count = 0;
         for (new_number, distance) in new_numbers.iter_mut().zip(self.distances()) {
@@ -133,15 +133,15 @@ impl Test {
         }
         let inconclusive_node = kept_count;
 
-        let renumbered = |step: &Step| {
+        let renumbered = |step: &TestEdge| {
             let to = match new_numbers[step.to as usize] {
                 Some(node) => node,
                 None if is_input(&step.label) => return None,
                 None => inconclusive_node,
             };
-            Some(Step { label: step.label.clone(), to })
+            Some(TestEdge { label: step.label.clone(), to })
         };
-        let mut pruned = Test::graph();
+        let mut pruned = GraphTest::graph();
         for node in self.nodes().filter(|&node| new_numbers[node as usize].is_some()) {
             pruned.add(self.mark(node), self.steps(node).iter().filter_map(renumbered));
         }
@@ -152,8 +152,8 @@ impl Test {
     }
 
     /// The step from a node that brings a pass nearest. Of several, it is the first.
-    pub(crate) fn best_step(&self, node: u32, distances: &[Option<u32>]) -> Option<&Step> {
-        let distance_after = |step: &Step| distances[step.to as usize];
+    pub(crate) fn best_step(&self, node: u32, distances: &[Option<u32>]) -> Option<&TestEdge> {
+        let distance_after = |step: &TestEdge| distances[step.to as usize];
         let useful_steps = self.steps(node).iter().filter(|step| distance_after(step).is_some());
         useful_steps.min_by_key(|step| distance_after(step))
     }

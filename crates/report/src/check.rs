@@ -8,7 +8,7 @@ use std::fmt::Write;
 
 use pertinent_analysis::{classify, firewall};
 use pertinent_binding::Binding;
-use pertinent_select::Checked;
+use pertinent_select::CheckedClaim;
 use pertinent_spec::{ClassId, MethodId, MethodMeaning, Spec};
 use serde_json::{Map, Value as Json, json};
 
@@ -26,7 +26,7 @@ pub(crate) fn class_names(spec: &Spec, classes: &[ClassId]) -> Vec<String> {
 }
 
 /// What is known of a `Subtype` claim, in words.
-fn claim_text(checked: &Checked) -> String {
+fn claim_text(checked: &CheckedClaim) -> String {
     let Some(compared) = &checked.compared else { return "not tested".to_owned() };
 
     if compared.refutation().is_some() {
@@ -42,7 +42,7 @@ fn claim_text(checked: &Checked) -> String {
     }
 }
 
-fn claim_json(spec: &Spec, checked: &Checked) -> Json {
+fn claim_json(spec: &Spec, checked: &CheckedClaim) -> Json {
     let status = match &checked.compared {
         None => "untested",
         Some(compared) if compared.refutation().is_some() => "refuted",
@@ -129,7 +129,7 @@ fn unspecified_methods(spec: &Spec, binding: Option<&Binding>, class: ClassId) -
 }
 
 /// A paragraph for each class and data type, and then the order in which to test the classes.
-pub fn check_text(spec: &Spec, binding: Option<&Binding>, claims: &[Checked]) -> String {
+pub fn check_text(spec: &Spec, binding: Option<&Binding>, claims: &[CheckedClaim]) -> String {
     let firewall_of = firewall(spec);
     let mut out = String::new();
 
@@ -200,7 +200,7 @@ fn write_calls(out: &mut String, calls: &[BoundCall]) {
     }
 }
 
-pub fn check_json(spec: &Spec, binding: Option<&Binding>, claims: &[Checked]) -> Json {
+pub fn check_json(spec: &Spec, binding: Option<&Binding>, claims: &[CheckedClaim]) -> Json {
     let firewall_of = firewall(spec);
     let order: Vec<ClassId> = spec.concrete_classes().collect();
 

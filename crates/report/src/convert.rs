@@ -14,7 +14,7 @@ use crate::counted;
 
 pub use classes::ClassRun;
 pub use exploration::ExplorationRun;
-pub use reactive::{Ran, ReactiveRun};
+pub use reactive::{ReactiveRun, ReactiveTestRun};
 
 /// Why a run with no failure is undecided after Ctrl-C.
 const INTERRUPTED: &str = "the run was interrupted before it had found a fault";

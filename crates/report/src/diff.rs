@@ -57,10 +57,10 @@ fn change_reasons<'d>(spec: &Spec, diff: &'d Diff) -> Vec<ChangeReason<'d>> {
 }
 
 fn why_state_differs(spec: &Spec, method: &MethodDiff) -> Option<String> {
-    if let Some(place) = method.restarted {
+    if let Some(place) = method.differing_initial_place {
         Some(format!("reads `{}`, which starts otherwise", spec.places[place].name))
     } else if method.implementation == Change::Kept {
-        method.unsettled.clone()
+        method.why_code_starts_otherwise.clone()
     } else {
         None
     }

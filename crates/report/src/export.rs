@@ -22,8 +22,8 @@ mod stubs;
 use std::path::PathBuf;
 
 use pertinent_binding::source::Expression;
-use pertinent_binding::{Binding, Crossing, Datum, Source, Stub, Target};
-use pertinent_oracle::{OpenCall, Rehearsed};
+use pertinent_binding::{Binding, CallSpeller, Crossing, Datum, Stub, TargetConfig};
+use pertinent_oracle::{OpenCall, RehearsedCall};
 use pertinent_semantics::{Model, Test};
 use serde_json::Value as Json;
 
@@ -32,7 +32,7 @@ use equations::EquationWriter;
 pub use lines::Lines;
 use names::TakenNames;
 pub use omissions::omissions_text;
-pub use regressions::regression_cases;
+pub use regressions::regression_tests;
 
 /// A kind of test file.
 pub struct Framework {
@@ -45,7 +45,7 @@ pub struct Framework {
 /// Everything that one exported file is made from.
 pub struct Export<'b> {
     pub binding: &'b Binding,
-    pub target: &'b Target,
+    pub target: &'b TargetConfig,
     /// Lines for a comment at the top, with no control characters.
     pub header: Vec<String>,
     /// The file's name without its extension.
@@ -61,7 +61,7 @@ pub struct Export<'b> {
     /// The tests come from `explore`, whose arguments are invented and may name files. They then
     /// run in a new folder where the language allows it, and each is isolated from the others.
     pub is_invented: bool,
-    pub cases: Vec<ExportedTest<'b>>,
+    pub tests: Vec<ExportedTest<'b>>,
 }
 
 /// One test function of an exported file.
@@ -152,17 +152,17 @@ pub fn gives_object(expression: &Expression) -> bool {
 }
 
 /// One run of a test on new objects.
-pub struct Run<'t> {
+pub struct RehearsedRun<'t> {
     pub test: &'t Test,
     /// The calls as they go on a right program. The test of a data type has none.
-    pub calls: Vec<Rehearsed>,
+    pub calls: Vec<RehearsedCall>,
     /// The calls that the test and the real program made on stubs, in order.
     pub stub_calls: Vec<OpenCall>,
 }
 
 /// Some runs as exported tests.
-pub struct Cases<'b> {
-    pub cases: Vec<ExportedTest<'b>>,
+pub struct ExportedTests<'b> {
+    pub tests: Vec<ExportedTest<'b>>,
     /// How many of the tests end before their plans do.
     pub cut_short: usize,
     /// For each run, how many of its first calls are made and checked whatever the program chooses.
@@ -170,8 +170,13 @@ pub struct Cases<'b> {
 }
 
 /// An exported test for each run that does anything.
-pub fn cases<'b>(model: &'b Model<'b>, binding: &'b Binding, runs: &[Run]) -> Cases<'b> {
-    let mut exported = Cases { cases: Vec::new(), cut_short: 0, sure_calls: vec![0; runs.len()] };
+pub fn exported_tests<'b>(
+    model: &'b Model<'b>,
+    binding: &'b Binding,
+    runs: &[RehearsedRun],
+) -> ExportedTests<'b> {
+    let mut exported =
+        ExportedTests { tests: Vec::new(), cut_short: 0, sure_calls: vec![0; runs.len()] };
     let mut taken_names = TakenNames::default();
 
     for (run, sure_calls) in runs.iter().zip(&mut exported.sure_calls) {
@@ -179,9 +184,9 @@ pub fn cases<'b>(model: &'b Model<'b>, binding: &'b Binding, runs: &[Run]) -> Ca
             continue;
         }
 
-        // A `Source` names variables as it meets them, so the parts are spelt in the order they
-        // run.
-        let mut source = Source::new(model.spec, binding);
+        // A `CallSpeller` names variables as it meets them, so the parts are spelt in the order
+        // they run.
+        let mut source = CallSpeller::new(model.spec, binding);
         let setup = binding.before.iter().filter_map(|fixture| source.statement(fixture)).collect();
         let mut actions = Vec::new();
         let written = match run.test.instance() {
@@ -210,14 +215,14 @@ pub fn cases<'b>(model: &'b Model<'b>, binding: &'b Binding, runs: &[Run]) -> Ca
         let class = class_under_test(model, binding, run);
         let about = names::about(model.spec, run.test, &run.calls);
         let name = names::unique_name(&about, &class, &mut taken_names);
-        exported.cases.push(ExportedTest { name, class, about, setup, actions, teardown });
+        exported.tests.push(ExportedTest { name, class, about, setup, actions, teardown });
     }
     exported
 }
 
 /// The name of the class that a run is about. A class comes after the classes that it uses, so that
 /// is the last class whose real code the run calls.
-fn class_under_test(model: &Model, binding: &Binding, run: &Run) -> String {
+fn class_under_test(model: &Model, binding: &Binding, run: &RehearsedRun) -> String {
     let spec = model.spec;
     let methods = run.calls.iter().map(|rehearsed| rehearsed.call.method);
     let real_methods = methods.filter(|method| !binding.methods[method].stubbed);

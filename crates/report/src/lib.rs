@@ -22,10 +22,10 @@ mod structure;
 mod write;
 
 pub use check::{check_json, check_text};
-pub use convert::{ClassRun, ExplorationRun, Ran, ReactiveRun};
+pub use convert::{ClassRun, ExplorationRun, ReactiveRun, ReactiveTestRun};
 pub use diagnostics::{Style, diagnostics_json, excerpts, render};
 pub use diff::{diff_json, diff_text, increments_text};
-pub use mutation::{Fate, MutationReport};
+pub use mutation::{MutantStatus, MutationReport};
 pub use selection::{SuiteWriter, coverage_text, selection_json, suite_text, test_json};
 pub use skeleton::{Skeleton, skeleton};
 pub use structure::{AnalysisReport, CoverageReport};

@@ -18,7 +18,7 @@ const CONTEXT_LINES: usize = 2;
 
 /// What became of one mutant. The variants have the names that mutation-testing-elements uses.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Fate {
+pub enum MutantStatus {
     /// The mutant has not been run.
     Pending,
     /// A test failed on the mutant.
@@ -34,21 +34,21 @@ pub enum Fate {
     CompileError,
 }
 
-impl Fate {
+impl MutantStatus {
     fn name(&self) -> &'static str {
         match self {
-            Fate::Pending => "Pending",
-            Fate::Killed => "Killed",
-            Fate::Timeout => "Timeout",
-            Fate::Survived => "Survived",
-            Fate::NoCoverage => "NoCoverage",
-            Fate::Ignored(_) => "Ignored",
-            Fate::CompileError => "CompileError",
+            MutantStatus::Pending => "Pending",
+            MutantStatus::Killed => "Killed",
+            MutantStatus::Timeout => "Timeout",
+            MutantStatus::Survived => "Survived",
+            MutantStatus::NoCoverage => "NoCoverage",
+            MutantStatus::Ignored(_) => "Ignored",
+            MutantStatus::CompileError => "CompileError",
         }
     }
 
     fn reason(&self) -> Option<&'static str> {
-        if let Fate::Ignored(reason) = self { Some(reason) } else { None }
+        if let MutantStatus::Ignored(reason) = self { Some(reason) } else { None }
     }
 }
 
@@ -106,7 +106,7 @@ pub struct MutationReport<'a> {
     /// The source files that were mutated.
     pub extent: &'a Extent,
     pub language: &'a str,
-    pub mutants: Vec<(&'a Mutant, Fate)>,
+    pub mutants: Vec<(&'a Mutant, MutantStatus)>,
     pub seconds: f64,
     /// The command that marks a mutant as equivalent, without the identifier at its end.
     pub marking: String,
@@ -117,21 +117,21 @@ impl MutationReport<'_> {
         let mut counts = MutantCounts::default();
         for (_, status) in &self.mutants {
             match status {
-                Fate::Pending => counts.pending += 1,
-                Fate::Killed => counts.killed += 1,
-                Fate::Timeout => counts.timed_out += 1,
-                Fate::Survived => counts.survived += 1,
-                Fate::NoCoverage => counts.not_loaded += 1,
-                Fate::Ignored(_) => counts.equivalent += 1,
-                Fate::CompileError => counts.uncompiled += 1,
+                MutantStatus::Pending => counts.pending += 1,
+                MutantStatus::Killed => counts.killed += 1,
+                MutantStatus::Timeout => counts.timed_out += 1,
+                MutantStatus::Survived => counts.survived += 1,
+                MutantStatus::NoCoverage => counts.not_loaded += 1,
+                MutantStatus::Ignored(_) => counts.equivalent += 1,
+                MutantStatus::CompileError => counts.uncompiled += 1,
             }
         }
         counts
     }
 
     /// The mutants that compile. The others are only counted.
-    fn compiled(&self) -> impl Iterator<Item = &(&Mutant, Fate)> {
-        self.mutants.iter().filter(|(_, status)| *status != Fate::CompileError)
+    fn compiled(&self) -> impl Iterator<Item = &(&Mutant, MutantStatus)> {
+        self.mutants.iter().filter(|(_, status)| *status != MutantStatus::CompileError)
     }
 
     /// The share of the mutants that were detected, from 0 to 1, or `None` if no mutant counts.
@@ -172,13 +172,13 @@ impl MutationReport<'_> {
         let mut unloaded_files = BTreeMap::<&str, usize>::new();
         for (mutant, status) in self.compiled() {
             match status {
-                Fate::Pending => {
+                MutantStatus::Pending => {
                     _ = writeln!(out, "{}", self.heading(mutant));
                 }
-                Fate::Survived => {
+                MutantStatus::Survived => {
                     _ = writeln!(out, "SURVIVED {}\n{}", self.heading(mutant), self.diff(mutant));
                 }
-                Fate::NoCoverage => {
+                MutantStatus::NoCoverage => {
                     *unloaded_files.entry(&self.extent.texts[mutant.file].label).or_default() += 1;
                 }
                 _ => {}
@@ -210,7 +210,7 @@ impl MutationReport<'_> {
         })
     }
 
-    fn mutant_json(&self, mutant: &Mutant, status: &Fate) -> Json {
+    fn mutant_json(&self, mutant: &Mutant, status: &MutantStatus) -> Json {
         let file = &self.extent.texts[mutant.file];
         let (line, _) = file.position(mutant.range.start);
         json!({
@@ -250,7 +250,7 @@ impl MutationReport<'_> {
     }
 
     /// One mutant in the format of mutation-testing-elements.
-    fn element(&self, mutant: &Mutant, status: &Fate) -> Json {
+    fn element(&self, mutant: &Mutant, status: &MutantStatus) -> Json {
         let position = |offset| {
             let (line, column) = self.extent.texts[mutant.file].position(offset);
             json!({ "line": line, "column": column })

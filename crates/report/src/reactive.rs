@@ -2,10 +2,10 @@
 
 use std::fmt::Write;
 
-use pertinent_reactive::{Direction, Label, System, Test, case};
+use pertinent_reactive::{Direction, GraphTest, Label, System, case};
 use pertinent_select::Selection;
 use pertinent_spec::Spec;
-use pertinent_syntax::suite::{Annotation, Annotations, Origin};
+use pertinent_syntax::suite::{Annotation, Annotations, TestOrigin};
 use pertinent_syntax::{listing, trace};
 use serde_json::{Value as Json, json};
 
@@ -13,12 +13,12 @@ use crate::{counted, selection_json};
 
 /// A test of a transition system, with the annotations that a suite file gives it.
 #[derive(Clone)]
-pub struct Annotated {
-    pub test: Test,
+pub struct AnnotatedTest {
+    pub test: GraphTest,
     pub annotations: Annotations,
 }
 
-impl Annotated {
+impl AnnotatedTest {
     /// The test purpose that the test was selected for, if any.
     pub fn purpose(&self) -> Option<&str> {
         self.annotations.iter().find_map(Annotation::as_purpose)
@@ -37,7 +37,7 @@ impl Annotated {
             "formula": trace::formula(events.iter().copied()),
             "expected": self.test.expected,
             "events": events,
-            "origin": Origin::New.name(),
+            "origin": TestOrigin::New.name(),
         });
 
         let mut graph = Vec::new();
@@ -55,10 +55,10 @@ impl Annotated {
 pub fn tests_json<'t>(
     spec: &Spec,
     selection: &Selection,
-    tests: impl Iterator<Item = &'t Annotated>,
+    tests: impl Iterator<Item = &'t AnnotatedTest>,
 ) -> Json {
     let mut object = selection_json(spec, selection);
-    object["tests"] = tests.map(Annotated::json).collect();
+    object["tests"] = tests.map(AnnotatedTest::json).collect();
     object
 }
 

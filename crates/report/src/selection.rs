@@ -6,19 +6,22 @@
 use std::fmt::Write;
 use std::io;
 
-use pertinent_select::{Coverage, Kind, Selection, Status, Tally};
+use pertinent_select::{Coverage, GoalKind, GoalStatus, Selection, Tally};
 use pertinent_semantics::Test;
 use pertinent_spec::Spec;
-use pertinent_syntax::suite::{Annotation, Origin, VERSION};
+use pertinent_syntax::suite::{Annotation, TestOrigin, VERSION};
 use pertinent_syntax::trace;
 use serde_json::{Value as Json, json};
 
 use crate::convert::hypotheses;
-use crate::reactive::Annotated;
+use crate::reactive::AnnotatedTest;
 use crate::result::{CoverageRecord, IncrementRecord};
 
-const GOAL_KINDS: [(Kind, &str); 3] =
-    [(Kind::Axiom, "axioms"), (Kind::Refusal, "refusals"), (Kind::Boundary, "boundaries")];
+const GOAL_KINDS: [(GoalKind, &str); 3] = [
+    (GoalKind::Axiom, "axioms"),
+    (GoalKind::Refusal, "refusals"),
+    (GoalKind::Boundary, "boundaries"),
+];
 /// How many of the goals that were not reached the text lists. JSON has a longer list.
 const SHOWN_GOALS: usize = 8;
 
@@ -45,7 +48,7 @@ impl<'a> SuiteWriter<'a> {
     }
 
     /// Writes a test of a transition system.
-    pub fn trace(&mut self, Annotated { test, annotations }: &Annotated) -> io::Result<()> {
+    pub fn trace(&mut self, AnnotatedTest { test, annotations }: &AnnotatedTest) -> io::Result<()> {
         let events = test.events();
         self.event_count += events.len();
         self.write_test(annotations, &trace::formula(events.iter().copied()), test.expected)
@@ -108,8 +111,8 @@ impl Uncovered {
         match &coverage.tally {
             Some(tally) => Uncovered { infeasible: tally.infeasible, unresolved: tally.unresolved },
             None => Uncovered {
-                infeasible: coverage.count(None, Status::Infeasible),
-                unresolved: coverage.count(None, Status::NotReached),
+                infeasible: coverage.count(None, GoalStatus::Infeasible),
+                unresolved: coverage.count(None, GoalStatus::NotReached),
             },
         }
     }
@@ -127,12 +130,12 @@ pub fn coverage_text(spec: &Spec, coverage: &Coverage) -> String {
 
     if !coverage.entries.is_empty() {
         for (kind, plural) in GOAL_KINDS {
-            let covered = coverage.count(Some(kind), Status::Covered);
-            let total = covered + coverage.count(Some(kind), Status::NotReached);
+            let covered = coverage.count(Some(kind), GoalStatus::Covered);
+            let total = covered + coverage.count(Some(kind), GoalStatus::NotReached);
             _ = write!(out, "{plural} {covered}/{total}   ");
         }
-        let infeasible = coverage.count(None, Status::Infeasible);
-        let not_reached = coverage.count(None, Status::NotReached);
+        let infeasible = coverage.count(None, GoalStatus::Infeasible);
+        let not_reached = coverage.count(None, GoalStatus::NotReached);
         _ = writeln!(out, "infeasible {infeasible}   not reached {not_reached}");
     }
 
@@ -154,7 +157,8 @@ fn first_missed_cases(spec: &Spec, coverage: &Coverage) -> Vec<String> {
         return examples.map(|example| format!("unresolved: {example}")).collect();
     }
 
-    let not_reached = coverage.entries.iter().filter(|entry| entry.status == Status::NotReached);
+    let not_reached =
+        coverage.entries.iter().filter(|entry| entry.status == GoalStatus::NotReached);
     let mut lines = Vec::new();
     for entry in not_reached.take(SHOWN_GOALS) {
         let location = spec.sources.locate(entry.span);
@@ -176,7 +180,7 @@ pub fn test_json(spec: &Spec, test: &Test) -> Json {
         "formula": test.formula_text(spec),
         "expected": test.expected(),
         "events": events,
-        "origin": Origin::New.name(),
+        "origin": TestOrigin::New.name(),
     });
 
     if let Some(instance) = test.instance()

@@ -10,7 +10,7 @@ mod sorts;
 
 use std::fmt::Write;
 
-use pertinent_binding::Target;
+use pertinent_binding::TargetConfig;
 use pertinent_binding::source::text::{pascal_case, separated, snake_case};
 use pertinent_explore::{Survey, Usage};
 
@@ -42,7 +42,7 @@ pub struct Skeleton {
 pub fn skeleton(
     survey: &Survey,
     usage: &[Usage],
-    target: &Target,
+    target: &TargetConfig,
     implementation: &str,
     is_taken: bool,
 ) -> Skeleton {

@@ -6,17 +6,17 @@
 
 use std::fmt::Write;
 
-use pertinent_program::{Anomaly, CRITERIA, CallSet, Coupling, Extent, Obligation, Place};
+use pertinent_program::{Anomaly, CRITERIA, CallSet, Coupling, Extent, Obligation, SourceLine};
 use serde_json::{Value as Json, json};
 
 use crate::counted;
 
 /// A place as `file:line`.
-fn location(extent: &Extent, place: &Place) -> String {
+fn location(extent: &Extent, place: &SourceLine) -> String {
     format!("{}:{}", extent.texts[place.file].label, place.line)
 }
 
-fn place_json(extent: &Extent, place: &Place) -> Json {
+fn place_json(extent: &Extent, place: &SourceLine) -> Json {
     let file = &extent.texts[place.file];
     json!({ "file": file.label, "line": place.line, "source": file.line(place.line) })
 }

@@ -19,14 +19,14 @@ use tracing::debug;
 use crate::calls::without_results;
 use crate::goals::Goal;
 use crate::plan::{Planner, pairs};
-use crate::{Coverage, Criterion, Options, Selection, Status, Tally};
+use crate::{Coverage, Criterion, GoalStatus, Selection, SelectionOptions, Tally};
 use graph::{Edge, START, StateGraph};
 use obligations::{GraphCriterion, Obligation};
 
 /// Selects tests that meet a criterion, for each class of the focus.
 pub fn cover(
     model: &Model,
-    options: &Options,
+    options: &SelectionOptions,
     criterion: Criterion,
 ) -> Result<Selection, Diagnostic> {
     let criterion = match criterion {
@@ -47,7 +47,7 @@ pub fn cover(
     for (index, &class) in options.focus.iter().enumerate() {
         // The planner and the graph draw from separate streams of the seed.
         let stream = index as u64;
-        let participants = Participants::of(model.spec, class, &options.offer);
+        let participants = Participants::of(model.spec, class, &options.scope);
         let picker = Picker::new(options.seed, stream);
         let mut planner = Planner::new(model, &participants, picker, &mut selection);
 
@@ -87,7 +87,7 @@ fn feasible_axioms(coverage: &Coverage, tally: &mut Tally) -> BTreeSet<Obligatio
     let mut obligations = BTreeSet::new();
     for entry in &coverage.entries {
         let Goal::Fires(axiom) = entry.goal else { continue };
-        if entry.status == Status::Infeasible {
+        if entry.status == GoalStatus::Infeasible {
             tally.infeasible += 1;
         } else {
             obligations.insert(Obligation::Axiom(axiom));

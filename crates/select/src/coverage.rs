@@ -8,7 +8,7 @@ mod describe;
 mod ledger;
 mod listing;
 
-use pertinent_semantics::{Call, Event, FormulaTest, Model, Outcome, Run, State, Test};
+use pertinent_semantics::{Call, CallOutcome, Event, FormulaTest, Model, Run, State, Test};
 use pertinent_spec::{ClassId, Synchronisation, deep};
 use pertinent_syntax::Span;
 use pertinent_syntax::formula::Formula;
@@ -25,14 +25,14 @@ const STATES_FOLLOWED: usize = 8;
 
 /// The heading under which a summary counts a goal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum GoalKind {
     Axiom,
     Refusal,
     Boundary,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Status {
+pub enum GoalStatus {
     Covered,
     /// It is proved that no test can reach the goal.
     Infeasible,
@@ -41,9 +41,9 @@ pub enum Status {
 
 /// One goal of a class, and how it stands.
 #[derive(Clone, Debug)]
-pub struct Entry {
-    pub kind: Kind,
-    pub status: Status,
+pub struct CoverageEntry {
+    pub kind: GoalKind,
+    pub status: GoalStatus,
     pub class: ClassId,
     /// The goal in words, as reports and suite files have it.
     pub description: String,
@@ -54,7 +54,7 @@ pub struct Entry {
 
 #[derive(Clone, Debug, Default)]
 pub struct Coverage {
-    pub entries: Vec<Entry>,
+    pub entries: Vec<CoverageEntry>,
     /// What the tests were selected for, if that is not the goals of the entries.
     pub tally: Option<Tally>,
 }
@@ -112,7 +112,7 @@ impl Coverage {
     }
 
     /// How many goals have a status, of one kind or of any.
-    pub fn count(&self, kind: Option<Kind>, status: Status) -> usize {
+    pub fn count(&self, kind: Option<GoalKind>, status: GoalStatus) -> usize {
         self.entries
             .iter()
             .filter(|entry| entry.status == status && kind.is_none_or(|kind| entry.kind == kind))
@@ -121,7 +121,7 @@ impl Coverage {
 
     /// The goals that are neither covered nor infeasible.
     pub(crate) fn open(&self) -> impl Iterator<Item = Goal> {
-        let open = self.entries.iter().filter(|entry| entry.status == Status::NotReached);
+        let open = self.entries.iter().filter(|entry| entry.status == GoalStatus::NotReached);
         open.map(|entry| entry.goal)
     }
 
@@ -162,7 +162,7 @@ impl Coverage {
         // Several classes may list one boundary of an operation.
         let mut uncovered: FxHashMap<Goal, Vec<usize>> = FxHashMap::default();
         for (index, entry) in self.entries.iter().enumerate() {
-            if entry.status != Status::Covered {
+            if entry.status != GoalStatus::Covered {
                 uncovered.entry(entry.goal).or_default().push(index);
             }
         }
@@ -174,7 +174,7 @@ impl Coverage {
             }
             visit_goals(model, &start, test, &mut |goal| {
                 for index in uncovered.remove(&goal).unwrap_or_default() {
-                    self.entries[index].status = Status::Covered;
+                    self.entries[index].status = GoalStatus::Covered;
                 }
             });
         }
@@ -221,7 +221,7 @@ fn visit_call(
 ) -> Run<()> {
     let mut engine = model.engine();
     engine.probing = true;
-    let Outcome { mut firings, attempts, complete, .. } =
+    let CallOutcome { mut firings, attempts, complete, .. } =
         engine.step(state, &without_results(model, call))?;
     firings.retain(|firing| firing.arguments == call.arguments);
 

@@ -21,7 +21,7 @@ use pertinent_syntax::suite::{Annotation, HypothesisKind, StatedHypothesis};
 use pertinent_syntax::{Code, Diagnostic};
 use rustc_hash::FxHashSet;
 
-use crate::{Criterion, Options, Selection, Tally};
+use crate::{Criterion, Selection, SelectionOptions, Tally};
 pub use contexts::observe;
 use laws::Law;
 pub use laws::{as_asked, has_axioms};
@@ -39,20 +39,20 @@ pub struct Observing {
     /// The most operations in a context.
     pub depth: usize,
     /// Whether a premise may compare values of an implemented sort by the program's equality.
-    pub own_equality: bool,
+    pub uses_program_equality: bool,
     pub unfolding: Unfolding,
 }
 
 impl Default for Observing {
     fn default() -> Self {
-        Observing { depth: 4, own_equality: false, unfolding: Unfolding::default() }
+        Observing { depth: 4, uses_program_equality: false, unfolding: Unfolding::default() }
     }
 }
 
 /// The tests of each data type of the focus: those of a criterion, or with none the default plan.
 pub fn select(
     model: &Model,
-    options: &Options,
+    options: &SelectionOptions,
     criterion: Option<Criterion>,
 ) -> Result<Selection, Diagnostic> {
     let mut selection = Selection::default();
@@ -104,7 +104,7 @@ impl<'m> EquationSelector<'m> {
         model: &'m Model<'m>,
         class: ClassId,
         data_type: DataType,
-        options: &'m Options,
+        options: &'m SelectionOptions,
         max_calls: usize,
     ) -> Self {
         EquationSelector {
@@ -232,7 +232,7 @@ impl<'m> EquationSelector<'m> {
     /// Adds the instance of an axiom for some `values`, as a test of the named `case`. Returns
     /// whether the suite now has that test.
     fn add_instance(&mut self, law: &Law, values: Vec<Term>, case: &str) -> bool {
-        match law.instance(self.model, self.class, values, self.observing.own_equality) {
+        match law.instance(self.model, self.class, values, self.observing.uses_program_equality) {
             Some(instance) => self.add(instance, law.in_case(case)),
             None => false,
         }

@@ -5,8 +5,8 @@
 //! nothing.
 
 use pertinent_analysis::{Circumstance, Contracts, Guard};
-use pertinent_semantics::symbolic::{Bounds, Exploration, Store, Sym, explore};
-use pertinent_semantics::{Attempt, Mark, Model, Run};
+use pertinent_semantics::symbolic::{Exploration, ExplorationBounds, Store, Sym, explore};
+use pertinent_semantics::{AxiomAttempt, DecisionMark, Model, Run};
 use pertinent_solver::Answer;
 use pertinent_spec::{AxiomId, FunctionId};
 use pertinent_syntax::Span;
@@ -16,7 +16,7 @@ use crate::goals::{self, Goal};
 
 /// The bounds of one proof. They are small, since every axiom pays for one, and a recursion that
 /// outlasts a few generators will outlast any number.
-const PROOF: Bounds = Bounds { runs: 64, steps: 5_000, narrowing: 3 };
+const PROOF: ExplorationBounds = ExplorationBounds { runs: 64, steps: 5_000, narrowing: 3 };
 
 /// The goals that may be reached. `None` if there were too many cases to tell.
 pub(crate) type PossibleGoals = Option<FxHashSet<Goal>>;
@@ -107,7 +107,7 @@ fn circumstances(goal: Goal) -> Vec<Circumstance> {
     }
 }
 
-fn possible_goals(model: &Model, paths: &Exploration<Vec<Attempt<Sym>>>) -> PossibleGoals {
+fn possible_goals(model: &Model, paths: &Exploration<Vec<AxiomAttempt<Sym>>>) -> PossibleGoals {
     if !paths.complete || !paths.stops.is_empty() {
         return None;
     }
@@ -154,7 +154,7 @@ fn operation_avoids(model: &Model, operation: FunctionId, site: Span, steps: i8)
 
     for path in &paths.leaves {
         for mark in &path.value {
-            if let Mark::Compared { site: compared, sort, left, right } = mark
+            if let DecisionMark::Compared { site: compared, sort, left, right } = mark
                 && *compared == site
             {
                 let difference = i128::from(steps) * model.step(*sort);

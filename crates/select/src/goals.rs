@@ -6,9 +6,9 @@
 
 pub(crate) use pertinent_semantics::Goal;
 use pertinent_semantics::symbolic::{Store, Sym};
-use pertinent_semantics::{Attempt, Firing, Mark, Model};
+use pertinent_semantics::{AxiomAttempt, DecisionMark, Firing, Model};
 use pertinent_solver::Answer;
-use pertinent_spec::{AxiomId, MethodId, Role, Value};
+use pertinent_spec::{AxiomId, MethodId, SortRole, Value};
 use pertinent_syntax::Span;
 
 /// Some goals that an attempt reaches together, perhaps only on a condition.
@@ -56,7 +56,7 @@ impl Reach<'_, Sym> {
 }
 
 /// All that an attempt may reach.
-pub(crate) fn reaches<'a, V>(model: &Model, attempt: &'a Attempt<V>) -> Vec<Reach<'a, V>> {
+pub(crate) fn reaches<'a, V>(model: &Model, attempt: &'a AxiomAttempt<V>) -> Vec<Reach<'a, V>> {
     let axiom = attempt.axiom;
     let fires = attempt.missed.is_none();
     let mut reaches = vec![Reach::unconditional(match attempt.missed {
@@ -69,10 +69,10 @@ pub(crate) fn reaches<'a, V>(model: &Model, attempt: &'a Attempt<V>) -> Vec<Reac
         |site| attempt.missed.is_none_or(|guard| may_be_part_of(model, axiom, guard, site));
     for mark in &attempt.marks {
         match *mark {
-            Mark::Case { site, truth } if decides(site) => {
+            DecisionMark::Case { site, truth } if decides(site) => {
                 reaches.push(Reach::unconditional(Goal::Case { axiom, site, truth }));
             }
-            Mark::Compared { site, sort, ref left, ref right } if decides(site) => {
+            DecisionMark::Compared { site, sort, ref left, ref right } if decides(site) => {
                 // Within a tolerance, a program may take equal sides either way.
                 let differences: &[i8] =
                     if model.is_sharp(sort, site) { &[0, -1, 1] } else { &[-1, 1] };
@@ -115,14 +115,18 @@ fn may_be_part_of(model: &Model, axiom: AxiomId, guard: Span, site: Span) -> boo
 pub(crate) fn range_ends(model: &Model, method: MethodId, parameter: usize) -> Vec<i128> {
     let sort = &model.spec.sorts[model.spec.methods[method].parameters[parameter]];
     let is_input = parameter < model.inputs(method);
-    if !is_input || !sort.is_numeric() || sort.role == Some(Role::Character) {
+    if !is_input || !sort.is_numeric() || sort.role == Some(SortRole::Character) {
         return Vec::new();
     }
     model.ends(method, parameter).collect()
 }
 
 /// The goals that a ground call reaches, given its attempts and the axioms that then fired.
-pub(crate) fn reached(model: &Model, attempts: &[Attempt<Value>], fired: &[AxiomId]) -> Vec<Goal> {
+pub(crate) fn reached(
+    model: &Model,
+    attempts: &[AxiomAttempt<Value>],
+    fired: &[AxiomId],
+) -> Vec<Goal> {
     let mut goals = Vec::new();
     for attempt in attempts {
         // An axiom that could have fired counts only if the call went that way.
@@ -147,7 +151,7 @@ pub(crate) fn firing_score(goal: Goal, firing: &Firing) -> usize {
 pub(crate) fn distance(
     model: &Model,
     goal: Goal,
-    attempts: &[Attempt<Value>],
+    attempts: &[AxiomAttempt<Value>],
     fired: &[AxiomId],
 ) -> Option<u128> {
     attempts
@@ -160,7 +164,7 @@ pub(crate) fn distance(
 /// Measures how far one attempt of a ground call is from going another way.
 struct AttemptDistances<'a> {
     model: &'a Model<'a>,
-    attempt: &'a Attempt<Value>,
+    attempt: &'a AxiomAttempt<Value>,
     /// The axioms that the call fired.
     fired: &'a [AxiomId],
 }
@@ -211,7 +215,7 @@ impl AttemptDistances<'_> {
     /// How near any comparison at a wanted site came to having its sides so many `steps` apart.
     fn least_gap(&self, is_wanted: impl Fn(Span) -> bool, steps: i8) -> Option<u128> {
         let gaps = self.attempt.marks.iter().filter_map(|mark| match mark {
-            Mark::Compared { site, sort, left, right } if is_wanted(*site) => {
+            DecisionMark::Compared { site, sort, left, right } if is_wanted(*site) => {
                 let actual = left.as_i128()?.checked_sub(right.as_i128()?)?;
                 Some(actual.abs_diff(i128::from(steps) * self.model.step(*sort)))
             }

@@ -25,7 +25,7 @@ mod tree;
 use std::ops::ControlFlow;
 use std::sync::OnceLock;
 
-use pertinent_analysis::{Offer, can_refuse, least_tokens};
+use pertinent_analysis::{TestScope, can_refuse, least_tokens};
 use pertinent_semantics::{Model, State, Stop, Test, Unfolding};
 use pertinent_spec::{ClassId, MethodId, Spec, Variable};
 use pertinent_syntax::suite::{HypothesisKind, StatedHypothesis};
@@ -34,7 +34,7 @@ use rayon::ThreadPool;
 use rayon::prelude::*;
 
 use crate::pairwise::pairwise;
-use crate::{Options, Selection, Sink, Tally};
+use crate::{Selection, SelectionOptions, Sink, Tally};
 use decompose::Choice;
 use form::Form;
 use generate::FormulaGenerator;
@@ -103,7 +103,7 @@ impl Hypothesis {
     pub fn select(
         &self,
         model: &Model,
-        options: &Options,
+        options: &SelectionOptions,
         splitting: &Splitting,
         sink: Sink,
     ) -> Result<Selection, Diagnostic> {
@@ -113,7 +113,7 @@ impl Hypothesis {
         let refusing: Vec<_> = spec.methods.ids().map(|_| OnceLock::new()).collect();
         let context_of = |problem: &Problem| FormContext {
             model,
-            offer: &options.offer,
+            offer: &options.scope,
             seed: options.seed,
             unfolding: splitting.unfolding.opens_anything().then_some(&splitting.unfolding),
             boundaries: splitting.boundaries,
@@ -230,7 +230,7 @@ impl<'s> BatchRunner<'s> {
 struct FormContext<'m> {
     model: &'m Model<'m>,
     /// The classes whose objects a test may pass as arguments.
-    offer: &'m Offer,
+    offer: &'m TestScope,
     seed: u64,
     /// The unfolding, if it opens anything.
     unfolding: Option<&'m Unfolding>,

@@ -11,10 +11,10 @@ use pertinent_analysis::{Diff, reached_methods};
 use pertinent_semantics::{FormulaTest, Model, Picker, Test};
 use pertinent_spec::{ClassId, MethodId, MethodKind};
 use pertinent_syntax::Diagnostic;
-use pertinent_syntax::suite::{Annotation, Origin};
+use pertinent_syntax::suite::{Annotation, TestOrigin};
 use tracing::debug;
 
-use crate::{Options, Selection, Status, measure};
+use crate::{GoalStatus, Selection, SelectionOptions, measure};
 use decisions::{Decisions, Reasons};
 
 /// The walks of a plan get at least one part in so many of its budget. A fault in one changed
@@ -35,7 +35,7 @@ pub struct Increment {
 }
 
 /// Selects a suite for one class. The hypotheses are the same on each call.
-pub type Selector<'a> = &'a dyn Fn(&Options) -> Result<Selection, Diagnostic>;
+pub type Selector<'a> = &'a dyn Fn(&SelectionOptions) -> Result<Selection, Diagnostic>;
 
 /// The tests for the child of a [`Diff`]. `inherited` is the parent's suite, and `select` selects
 /// the child's. With `is_plan`, both are default plans, and the child's tests keep to a share of
@@ -44,7 +44,7 @@ pub fn increment(
     model: &Model,
     diff: &Diff,
     inherited: &Selection,
-    options: &Options,
+    options: &SelectionOptions,
     select: Selector,
     is_plan: bool,
 ) -> Result<Selection, Diagnostic> {
@@ -136,7 +136,7 @@ impl IncrementBuilder<'_> {
         if !self.spend_calls(&test, limits) {
             return Err("the changed methods have had their share of `--max-calls`".to_owned());
         }
-        self.add(test, Origin::Reused, reason);
+        self.add(test, TestOrigin::Reused, reason);
         Ok(())
     }
 
@@ -171,7 +171,7 @@ impl IncrementBuilder<'_> {
     /// selection without its tests.
     fn add_new_tests(
         &mut self,
-        options: &Options,
+        options: &SelectionOptions,
         select: Selector,
     ) -> Result<Selection, Diagnostic> {
         // A method that shares no state with the wanted ones is of no use in their tests. A
@@ -185,7 +185,7 @@ impl IncrementBuilder<'_> {
 
         let mut options = options.clone();
         if self.is_plan {
-            options.offer.left_out.extend(&unrelated);
+            options.scope.left_out.extend(&unrelated);
         }
         let mut selection = select(&options)?;
         let selected = std::mem::take(&mut selection.tests).into_iter();
@@ -202,7 +202,7 @@ impl IncrementBuilder<'_> {
                 if !self.is_plan {
                     test = widen::beyond_parent(self.model, self.diff, test, &mut self.picker);
                 }
-                self.add(test, Origin::New, reason);
+                self.add(test, TestOrigin::New, reason);
             }
         }
         Ok(selection)
@@ -229,7 +229,7 @@ impl IncrementBuilder<'_> {
         true
     }
 
-    fn add(&mut self, mut test: FormulaTest, origin: Origin, reason: String) {
+    fn add(&mut self, mut test: FormulaTest, origin: TestOrigin, reason: String) {
         test.annotations.extend([Annotation::Origin(origin), Annotation::Reason(reason)]);
         self.tests.push(test);
     }
@@ -281,7 +281,7 @@ fn narrow_coverage(model: &Model, diff: &Diff, decisions: &Decisions, selection:
         entries.retain(|entry| match entry.goal.axiom() {
             Some(axiom) => retested.contains(&spec.axioms[axiom].method),
             // A boundary in an operation belongs to no method, so it is listed only if it is met.
-            None => entry.status == Status::Covered,
+            None => entry.status == GoalStatus::Covered,
         });
     }
     selection.coverage.entries = entries;

@@ -24,31 +24,33 @@ pub mod purpose;
 mod subtypes;
 mod transfer;
 
-use pertinent_analysis::Offer;
+use pertinent_analysis::TestScope;
 use pertinent_semantics::Test;
 use pertinent_spec::{ClassId, Spec};
 use pertinent_syntax::Diagnostic;
 use pertinent_syntax::suite::{HypothesisKind, StatedHypothesis};
 
 pub use cover::cover;
-pub use coverage::{Coverage, Entry, Kind, Ledger, OpenGoals, Status, Tally, measure};
+pub use coverage::{
+    Coverage, CoverageEntry, GoalKind, GoalStatus, Ledger, OpenGoals, Tally, measure,
+};
 pub use criterion::Criterion;
 pub use hypothesis::{Hypothesis, Splitting};
 pub use increment::{Increment, Selector, increment};
 pub use minimize::minimize;
 pub use plan::{Walker, default_plan, plan_hypotheses};
-pub use subtypes::{Checked, check_claim};
+pub use subtypes::{CheckedClaim, check_claim};
 
 /// Takes tests as they are selected. An error stops the selection.
 pub type Sink<'a> = &'a mut dyn FnMut(Test) -> Result<(), Diagnostic>;
 
 /// The settings that every strategy shares.
 #[derive(Clone, Debug)]
-pub struct Options {
+pub struct SelectionOptions {
     /// The classes and data types to test, in the order in which they are to be tested.
     pub focus: Vec<ClassId>,
     /// What tests may create and call.
-    pub offer: Offer,
+    pub scope: TestScope,
     pub seed: u64,
     /// The default plan's budget, for all the classes together.
     pub max_calls: usize,

@@ -34,7 +34,7 @@ mod walker;
 mod writes;
 mod wrong_states;
 
-use pertinent_analysis::{Offer, Participants};
+use pertinent_analysis::{Participants, TestScope};
 use pertinent_semantics::{Concrete, Engine, FormulaTest, Model, Picker, Run, Situation, Test};
 use pertinent_spec::{AxiomId, Value};
 use pertinent_syntax::Diagnostic;
@@ -42,7 +42,7 @@ use pertinent_syntax::suite::{Annotation, HypothesisKind, StatedHypothesis};
 use tracing::debug;
 
 use crate::coverage::describe_goal;
-use crate::{Coverage, Options, Selection, Status};
+use crate::{Coverage, GoalStatus, Selection, SelectionOptions};
 use arguments::ArgumentStyle;
 use call::{CallStatistics, GoalWatch};
 use expose::ExposureHistory;
@@ -54,7 +54,7 @@ pub use walker::Walker;
 const LONGEST_TEST: usize = 600;
 
 /// Selects tests for each class of the focus, within a budget of calls that they share.
-pub fn default_plan(model: &Model, options: &Options) -> Result<Selection, Diagnostic> {
+pub fn default_plan(model: &Model, options: &SelectionOptions) -> Result<Selection, Diagnostic> {
     plan_with(model, options, Persistence::UntilAxiomsFire)
 }
 
@@ -83,20 +83,20 @@ pub(crate) enum Persistence {
 
 pub(crate) fn plan_with(
     model: &Model,
-    options: &Options,
+    options: &SelectionOptions,
     persistence: Persistence,
 ) -> Result<Selection, Diagnostic> {
     let mut selection = Selection::default();
     let mut calls_left = options.max_calls;
     for (index, &class) in options.focus.iter().enumerate() {
-        let participants = Participants::of(model.spec, class, &options.offer);
+        let participants = Participants::of(model.spec, class, &options.scope);
         let picker = Picker::new(options.seed, index as u64);
         let mut planner = Planner::new(model, &participants, picker, &mut selection);
         planner.persistence = persistence;
 
         // What one class leaves unused is shared among the later ones.
         let budget = calls_left / (options.focus.len() - index);
-        calls_left -= planner.plan(&options.offer, budget).map_err(|stop| stop.diagnostic())?;
+        calls_left -= planner.plan(&options.scope, budget).map_err(|stop| stop.diagnostic())?;
     }
     selection.hypotheses = plan_hypotheses(&selection.tests);
     Ok(selection)
@@ -158,7 +158,7 @@ impl<'m, 's> Planner<'m, 's> {
     }
 
     /// Adds the tests of the class, and returns how many calls they make.
-    fn plan(&mut self, scope: &Offer, budget: usize) -> Run<usize> {
+    fn plan(&mut self, scope: &TestScope, budget: usize) -> Run<usize> {
         let model = self.model;
         let class = &model.spec.classes[self.participants.focus].name;
         let mut coverage = Coverage::of(model, self.participants.focus);
@@ -189,7 +189,8 @@ impl<'m, 's> Planner<'m, 's> {
 
         coverage.add_tests(model, &tests);
         calls_left -= self.walks(&starts, calls_left, &mut coverage, &mut tests)?;
-        for entry in coverage.entries.iter().filter(|entry| entry.status == Status::NotReached) {
+        for entry in coverage.entries.iter().filter(|entry| entry.status == GoalStatus::NotReached)
+        {
             debug!(goal = entry.description, "no test reaches a goal");
         }
         debug!(class, tests = tests.len(), calls_left, work = self.work, "planned a class");

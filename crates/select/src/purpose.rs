@@ -22,24 +22,24 @@ use pertinent_semantics::{FormulaTest, Model, Test};
 use pertinent_syntax::Diagnostic;
 use pertinent_syntax::suite::{Annotation, HypothesisKind};
 
-use crate::{Options, Selection, Tally};
+use crate::{Selection, SelectionOptions, Tally};
 pub use amend::amended;
-pub use class_purpose::Aim;
+pub use class_purpose::ClassPurpose;
 pub use generate::generate;
-pub use relations::Classes;
+pub use relations::ClassReference;
 
 /// The tests for each purpose. A test that serves several purposes is there once.
 pub fn select(
     model: &Model,
-    options: &Options,
-    purposes: &[Aim],
+    options: &SelectionOptions,
+    purposes: &[ClassPurpose],
     way: Way,
 ) -> Result<Selection, Diagnostic> {
     let mut selection = Selection::default();
     let mut tally = Tally { what: "purposes", ..Tally::default() };
     let mut selected: Vec<FormulaTest> = Vec::new();
     for purpose in purposes {
-        let name = &purpose.purpose.name;
+        let name = &purpose.automaton.name;
         let synthesis =
             synthesis::tests(model, options, purpose, way).map_err(|stop| stop.diagnostic())?;
         match synthesis {
@@ -48,7 +48,7 @@ pub fn select(
             Synthesis::Undecided(_) => tally.leave_unresolved(|| name.clone()),
         }
 
-        match synthesis.found(&purpose.purpose) {
+        match synthesis.found(&purpose.automaton) {
             Ok(mut tests) => {
                 if let Some(first) = tests.first_mut() {
                     tally.cover(&mut first.tallied, name.clone());

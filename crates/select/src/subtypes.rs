@@ -6,13 +6,13 @@
 
 mod diagnostic;
 
-use pertinent_analysis::bisimulation::{self, Compared};
-use pertinent_analysis::{Change, Diff, Offer};
+use pertinent_analysis::bisimulation::{self, SubtypeComparison};
+use pertinent_analysis::{Change, Diff, TestScope};
 use pertinent_semantics::{Call, Event, FormulaTest, Model, Picker, Test};
-use pertinent_spec::{Claim, ClassId, Spec};
+use pertinent_spec::{ClassId, Spec, SubtypeClaim};
 use pertinent_syntax::formula::Formula;
 
-use crate::Options;
+use crate::SelectionOptions;
 use crate::plan::{Persistence, plan_with};
 use crate::transfer::{formula_on_child, transfer, verdict};
 
@@ -22,36 +22,36 @@ const PLANNED_CALLS: usize = 1_500;
 
 /// What is known of a `Subtype` claim.
 #[derive(Clone, Debug)]
-pub struct Checked {
-    pub claim: Claim,
+pub struct CheckedClaim {
+    pub claim: SubtypeClaim,
     /// `None` if no object of the subtype starts as one of the supertype does, so that there is
     /// nothing to compare.
-    pub compared: Option<Compared>,
+    pub compared: Option<SubtypeComparison>,
     /// How many planned tests the two classes agree on.
     pub tests: usize,
 }
 
-impl Checked {
+impl CheckedClaim {
     /// The test that refutes the claim, as the supertype has it and as the subtype has it.
     pub fn difference(&self) -> Option<&[FormulaTest; 2]> {
         self.compared.as_ref()?.refutation()
     }
 }
 
-pub fn check_claim(model: &Model, claim: Claim) -> Checked {
+pub fn check_claim(model: &Model, claim: SubtypeClaim) -> CheckedClaim {
     let spec = model.spec;
     let downwards = diff_from_same_start(spec, claim.supertype, claim.subtype);
     if downwards.creations.is_empty() {
-        return Checked { claim, compared: None, tests: 0 };
+        return CheckedClaim { claim, compared: None, tests: 0 };
     }
     if only_adds_methods(model, claim) {
-        let compared = Compared { is_exhaustive: true, ..Compared::default() };
-        return Checked { claim, compared: Some(compared), tests: 0 };
+        let compared = SubtypeComparison { is_exhaustive: true, ..SubtypeComparison::default() };
+        return CheckedClaim { claim, compared: Some(compared), tests: 0 };
     }
 
     let mut compared = bisimulation::compare(model, &downwards);
     if compared.refutation().is_some() || compared.is_exhaustive {
-        return Checked { claim, compared: Some(compared), tests: 0 };
+        return CheckedClaim { claim, compared: Some(compared), tests: 0 };
     }
 
     let mut agreed = 0;
@@ -71,7 +71,7 @@ pub fn check_claim(model: &Model, claim: Claim) -> Checked {
             look_for_breach(model, &downwards, test, &mut compared);
         }
     }
-    Checked { claim, compared: Some(compared), tests: agreed }
+    CheckedClaim { claim, compared: Some(compared), tests: agreed }
 }
 
 /// A [`Diff`] with only the pairs of creation methods whose objects are compared. Those with one
@@ -84,11 +84,12 @@ fn diff_from_same_start(spec: &Spec, parent: ClassId, child: ClassId) -> Diff {
 
 /// Does the subtype keep all the supertype's axioms as they are written? It then behaves as the
 /// supertype does, until a method that it adds is called.
-fn only_adds_methods(model: &Model, claim: Claim) -> bool {
+fn only_adds_methods(model: &Model, claim: SubtypeClaim) -> bool {
     let written = Diff::between(model.spec, claim.supertype, claim.subtype, false);
     let mut inherited = written.methods.iter().filter(|method| method.parent.is_some());
     let mut creations = written.creations.iter();
-    inherited.all(|method| method.semantics == Change::Kept && method.restarted.is_none())
+    inherited
+        .all(|method| method.semantics == Change::Kept && method.differing_initial_place.is_none())
         && creations.all(|creation| creation.differing.is_some() && creation.keeps_contract)
         && model.transitions(claim.subtype).is_empty()
         && model.transitions(claim.supertype).is_empty()
@@ -102,9 +103,9 @@ fn plan_of_parent(model: &Model, diff: &Diff) -> Vec<FormulaTest> {
     // Some axioms may be out of reach without the methods that are left out.
     let persistence =
         if left_out.is_empty() { Persistence::UntilAxiomsFire } else { Persistence::Brief };
-    let options = Options {
+    let options = SelectionOptions {
         focus: vec![diff.parent],
-        offer: Offer { left_out, ..Offer::everything(model.spec) },
+        scope: TestScope { left_out, ..TestScope::everything(model.spec) },
         seed: 0,
         max_calls: PLANNED_CALLS,
         observing: Default::default(),
@@ -166,7 +167,12 @@ fn shortest_difference(model: &Model, diff: &Diff, test: &FormulaTest) -> Option
 }
 
 /// Looks along each whole path of a test of the parent for a call on which the child promises less.
-fn look_for_breach(model: &Model, diff: &Diff, test: &FormulaTest, compared: &mut Compared) {
+fn look_for_breach(
+    model: &Model,
+    diff: &Diff,
+    test: &FormulaTest,
+    compared: &mut SubtypeComparison,
+) {
     let Ok(on_child) = formula_on_child(model, diff, test, &mut Picker::new(0, 0)) else { return };
     let parent_paths = paths_to_events(&test.formula);
     let child_paths = paths_to_events(&on_child);

@@ -4,7 +4,7 @@
 //! A program implements each operation of the data type as a method, so a term passes a bound when
 //! an argument or result of such a method does. Values that the axioms leave open are not checked.
 
-use pertinent_spec::{Head, MethodId, MethodKind, Shape, Term, Value, deep};
+use pertinent_spec::{Head, MethodId, MethodKind, SortShape, Term, Value, deep};
 
 use crate::Model;
 use crate::instance::{Instance, constant};
@@ -81,8 +81,8 @@ impl<'m> Model<'m> {
             let Some(value) = value else { continue };
             let fits = match self.spec.sorts[sort].shape {
                 // An object is a value of an implemented sort, and is checked where it is built.
-                Shape::Object(_) => Ok(true),
-                Shape::Numeric { .. } => {
+                SortShape::Object(_) => Ok(true),
+                SortShape::Numeric { .. } => {
                     self.engine().number_in_range(self.separate_range(method, index), value)
                 }
                 _ => self.engine().value_in_range(sort, value),

@@ -9,7 +9,7 @@ mod terms;
 mod tree;
 mod tuned;
 
-use pertinent_spec::schedule::{Pattern, RuleStep};
+use pertinent_spec::schedule::{RulePattern, RuleStep};
 use pertinent_spec::{Equation, Function, FunctionId, Spec, deep};
 
 use crate::Model;
@@ -128,25 +128,25 @@ impl Compiler<'_> {
     }
 
     /// Emits code that matches the value in `slot` with `pattern`, and jumps to `next` if it fails.
-    fn pattern(&mut self, pattern: &Pattern, slot: Slot, sameness: Sameness, next: Label) {
+    fn pattern(&mut self, pattern: &RulePattern, slot: Slot, sameness: Sameness, next: Label) {
         let height = self.height;
         let (op, parts) = match *pattern {
-            Pattern::Bind(variable) => {
+            RulePattern::Bind(variable) => {
                 self.variables[variable] = Some(Operand::Copy(slot));
                 return;
             }
-            Pattern::Equal(sort, ref term) => {
+            RulePattern::Equal(sort, ref term) => {
                 self.term(term);
                 (Match::Same { slot, sort, site: term.span, sameness }, &[][..])
             }
-            Pattern::Construct(generator, ref parts) => {
+            RulePattern::Construct(generator, ref parts) => {
                 (Match::Open { slot, generator, parts: parts.len() }, &parts[..])
             }
-            Pattern::Offset { ref offset, subtracted, least, ref inner } => {
+            RulePattern::Offset { ref offset, subtracted, least, ref inner } => {
                 self.term(offset);
                 (Match::Offset { slot, subtracted, least }, std::slice::from_ref(&**inner))
             }
-            Pattern::Within(sort, ref inner) => {
+            RulePattern::Within(sort, ref inner) => {
                 (Match::Within { slot, sort }, std::slice::from_ref(&**inner))
             }
         };

@@ -12,7 +12,7 @@ use pertinent_spec::{
 
 use crate::engine::Bindings;
 use crate::{
-    Call, Domain, Engine, Firing, Model, Outcome, Run, State, Stop, Unfolding, is_anonymous,
+    Call, CallOutcome, Domain, Engine, Firing, Model, Run, State, Stop, Unfolding, is_anonymous,
     limits, symbolic,
 };
 
@@ -202,7 +202,7 @@ impl<'m> Model<'m> {
 
     /// The outcome of a call whose arguments are all given. An argument that mentions objects which
     /// the state does not know is a result, and names the objects that the call hands out.
-    pub fn perform(&'m self, state: &State, call: &Call) -> Run<Outcome> {
+    pub fn perform(&'m self, state: &State, call: &Call) -> Run<CallOutcome> {
         self.perform_unfolding(state, call, None)
     }
 
@@ -212,7 +212,7 @@ impl<'m> Model<'m> {
         state: &State,
         call: &Call,
         unfolding: Option<&'m Unfolding>,
-    ) -> Run<Outcome> {
+    ) -> Run<CallOutcome> {
         let mut engine = self.engine();
         engine.probing = unfolding.is_some();
         engine.unfolding = unfolding;

@@ -1,8 +1,9 @@
 //! The state of the interpreter, and what the interpreter needs from a domain of values.
 //!
 //! The engine's work is spread over other modules: `rewrite` and `machine` evaluate terms, `fire`
-//! tries axioms, and `step` makes whole calls. An engine that *probes* also records a [`Mark`] for
-//! each decision and an [`Attempt`] for each try of an axiom, from which coverage is worked out.
+//! tries axioms, and `step` makes whole calls. An engine that *probes* also records a
+//! [`DecisionMark`] for each decision and an [`AxiomAttempt`] for each try of an axiom, from which
+//! coverage is worked out.
 
 use std::fmt::Debug;
 use std::hash::Hash;
@@ -107,7 +108,7 @@ pub trait Domain: Sized {
 
 /// A decision that the project's text called for. `site` is where it is written.
 #[derive(Clone, Debug)]
-pub enum Mark<V> {
+pub enum DecisionMark<V> {
     /// Two numbers were compared.
     Compared { site: Span, sort: SortId, left: V, right: V },
     /// An equation was applied, or an `if` or an `=` came out this way.
@@ -118,13 +119,13 @@ pub enum Mark<V> {
 
 /// One try of an axiom in which no more than one guard failed.
 #[derive(Clone, Debug)]
-pub struct Attempt<V> {
+pub struct AxiomAttempt<V> {
     pub axiom: AxiomId,
     /// The guard that failed, if any did. For a method that only refuses, `axiom` is the entry
     /// under `Refusals` that describes the call, and this is the span of that whole entry.
     pub missed: Option<Span>,
     /// The decisions made during the try, in order.
-    pub marks: Vec<Mark<V>>,
+    pub marks: Vec<DecisionMark<V>>,
     /// The arguments, as far as they are known.
     pub arguments: Vec<Option<V>>,
     /// Whether the axiom belongs to the method that the test calls, and not to a method or
@@ -144,7 +145,7 @@ pub struct Engine<'m, D: Domain> {
     pub partial: bool,
     /// How many values to try for variables that nothing determines.
     pub choices: usize,
-    /// Whether to go on past the first guard that fails, and to record each [`Attempt`].
+    /// Whether to go on past the first guard that fails, and to record each [`AxiomAttempt`].
     pub probing: bool,
     /// Whether to try no axiom for a call that has no contract. This saves work for a caller that
     /// only wants calls that a test may make.
@@ -163,8 +164,8 @@ pub struct Engine<'m, D: Domain> {
     pub(crate) memory: MemoryMeter,
     pub(crate) stacks: Stacks<'m, D::Value>,
     /// The decisions on the way that is being followed.
-    pub(crate) marks: Vec<Mark<D::Value>>,
-    pub(crate) attempts: Vec<Attempt<D::Value>>,
+    pub(crate) marks: Vec<DecisionMark<D::Value>>,
+    pub(crate) attempts: Vec<AxiomAttempt<D::Value>>,
     /// The objects whose methods are under way, outermost first.
     pub(crate) active: Vec<(ObjectId, ClassId)>,
     /// The class of each object that has been met, for patterns that ask for a subtype.
@@ -208,7 +209,7 @@ impl<'m, D: Domain> Engine<'m, D> {
     }
 
     /// Removes and returns the marks made outside any axiom.
-    pub fn take_marks(&mut self) -> Vec<Mark<D::Value>> {
+    pub fn take_marks(&mut self) -> Vec<DecisionMark<D::Value>> {
         std::mem::take(&mut self.marks)
     }
 
@@ -235,7 +236,7 @@ impl<'m, D: Domain> Engine<'m, D> {
 
     /// Records a decision, if the engine probes and `site` is not in the library.
     #[inline]
-    pub(crate) fn mark(&mut self, site: Span, mark: impl FnOnce() -> Mark<D::Value>) {
+    pub(crate) fn mark(&mut self, site: Span, mark: impl FnOnce() -> DecisionMark<D::Value>) {
         if self.probing && self.spec.in_project(site) {
             self.marks.push(mark());
         }

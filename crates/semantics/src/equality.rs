@@ -4,10 +4,10 @@
 //! be wider: the sort may declare it by equations, as sets do, or have parts of such a sort. If the
 //! sort leaves its `=` open, values that are not identical give no answer.
 
-use pertinent_spec::{Comparison, Equality, FunctionId, Role, Shape, SortId, Value, deep};
+use pertinent_spec::{Comparison, Equality, FunctionId, SortId, SortRole, SortShape, Value, deep};
 use pertinent_syntax::Span;
 
-use crate::{Domain, Engine, Mark, Run, Stop};
+use crate::{DecisionMark, Domain, Engine, Run, Stop};
 
 /// Which equality a repeated variable or a constant in a pattern stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,9 +38,9 @@ impl<D: Domain> Engine<'_, D> {
             _ => self.equal_at(sort, site, &left, &right)?,
         };
         if self.spec.sorts[sort].is_numeric() {
-            self.mark(site, || Mark::Compared { site, sort, left, right });
+            self.mark(site, || DecisionMark::Compared { site, sort, left, right });
         } else {
-            self.mark(site, || Mark::Case { site, truth });
+            self.mark(site, || DecisionMark::Case { site, truth });
         }
         Ok(truth)
     }
@@ -153,8 +153,8 @@ impl<D: Domain> Engine<'_, D> {
     /// that `=` take quadratic time.
     fn equal_in_any_order(&self, sort: SortId, left: &Value, right: &Value) -> Option<bool> {
         let collection = &self.spec.sorts[sort];
-        let Shape::Chain(chain) = collection.shape else { return None };
-        if !matches!(collection.role, Some(Role::Set | Role::Bag | Role::Map)) {
+        let SortShape::Chain(chain) = collection.shape else { return None };
+        if !matches!(collection.role, Some(SortRole::Set | SortRole::Bag | SortRole::Map)) {
             return None;
         }
 

@@ -15,7 +15,7 @@ use std::borrow::Cow;
 
 use pertinent_spec::{AxiomId, Method, MethodId, MethodKind, MethodMeaning, ObjectId, Spec, Value};
 
-use crate::{Attempt, Domain, Engine, Run, State, Stop, limits};
+use crate::{AxiomAttempt, Domain, Engine, Run, State, Stop, limits};
 pub(crate) use axiom::AxiomUse;
 pub(crate) use simultaneous::{Withheld, rests_before};
 
@@ -134,7 +134,7 @@ impl<D: Domain> Engine<'_, D> {
         for attempt in self.attempts.split_off(earlier_attempts) {
             if attempt.missed.is_none() && entries.contains(&attempt.axiom) {
                 let missed = Some(self.spec.axioms[attempt.axiom].span);
-                self.attempts.push(Attempt { missed, ..attempt });
+                self.attempts.push(AxiomAttempt { missed, ..attempt });
             }
         }
         Ok(!described.is_empty())

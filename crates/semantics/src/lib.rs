@@ -34,7 +34,7 @@ mod truth;
 mod unfold;
 
 pub use concrete::Concrete;
-pub use engine::{Attempt, Domain, Engine, Mark};
+pub use engine::{AxiomAttempt, DecisionMark, Domain, Engine};
 pub use fire::Firing;
 pub use goal::Goal;
 pub use model::Model;
@@ -43,7 +43,7 @@ pub use precision::{Precision, USUAL_TOLERANCE};
 pub use range::{Range, Ranges};
 pub use situation::{Added, Situation};
 pub use state::{State, Token, is_anonymous};
-pub use step::Outcome;
+pub use step::CallOutcome;
 pub use stop::{Run, Stop, limits};
 pub use test::{Call, EquationTest, Event, FormulaTest, Namer, Test};
 pub use unfold::Unfolding;

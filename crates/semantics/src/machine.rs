@@ -13,7 +13,7 @@ use pertinent_spec::{Comparison, FunctionId, deep};
 use pertinent_syntax::Span;
 
 use crate::code::{CodeForm, Compute, FunctionCode, Op};
-use crate::{Domain, Engine, Mark, Run, Stop, concrete};
+use crate::{DecisionMark, Domain, Engine, Run, Stop, concrete};
 pub(crate) use bounds::MemoryMeter;
 use operands::{generator_key, number_key, pop};
 
@@ -139,11 +139,11 @@ impl<'m, D: Domain> Engine<'m, D> {
     fn mark_case(&mut self, code: &FunctionCode, case: usize) {
         let function = &self.spec.functions[code.function];
         let site = function.equations[case].span;
-        self.mark(site, || Mark::Case { site, truth: true });
+        self.mark(site, || DecisionMark::Case { site, truth: true });
 
         if self.unfolding.is_some() && self.applying.last().is_some_and(|last| last.is_opened) {
             let cases = function.equations.len();
-            self.marks.push(Mark::Opened { site: function.span, case, cases });
+            self.marks.push(DecisionMark::Opened { site: function.span, case, cases });
         }
     }
 

@@ -3,13 +3,13 @@
 //! A match writes the variables that it binds into `bindings`, and may have written some of them
 //! when it fails. In a symbolic domain, looking at a value is a decision of the path.
 
-use pertinent_spec::schedule::{self, Pattern, RuleStep};
-use pertinent_spec::{Comparison, Primitive, Shape, SortId, Term, Value, deep};
+use pertinent_spec::schedule::{self, RulePattern, RuleStep};
+use pertinent_spec::{Comparison, Primitive, SortId, SortShape, Term, Value, deep};
 use pertinent_syntax::Span;
 
 use crate::engine::Bindings;
 use crate::equality::Sameness;
-use crate::{Domain, Engine, Mark, Run};
+use crate::{DecisionMark, Domain, Engine, Run};
 
 impl<D: Domain> Engine<'_, D> {
     /// Performs a step that only tests or binds, and returns whether it succeeded. Any other step
@@ -58,21 +58,21 @@ impl<D: Domain> Engine<'_, D> {
 
     pub(crate) fn matches(
         &mut self,
-        pattern: &Pattern,
+        pattern: &RulePattern,
         value: &D::Value,
         bindings: &mut Bindings<D::Value>,
         sameness: Sameness,
     ) -> Run<bool> {
         match pattern {
-            Pattern::Bind(variable) => {
+            RulePattern::Bind(variable) => {
                 bindings[*variable] = Some(value.clone());
                 Ok(true)
             }
-            Pattern::Equal(sort, term) => {
+            RulePattern::Equal(sort, term) => {
                 let expected = self.evaluate(term, bindings)?;
                 self.is_expected(*sort, term.span, value, &expected, sameness)
             }
-            Pattern::Construct(generator, parts) => {
+            RulePattern::Construct(generator, parts) => {
                 let revealed = D::reveal(self, value)?;
                 let value = revealed.as_ref().unwrap_or(value);
                 if D::generator(value) != Some(*generator) {
@@ -81,7 +81,7 @@ impl<D: Domain> Engine<'_, D> {
                 for (index, part) in parts.iter().enumerate() {
                     let argument = D::argument(value, index);
                     // A variable takes the argument itself, which saves a copy.
-                    if let Pattern::Bind(variable) = part {
+                    if let RulePattern::Bind(variable) = part {
                         bindings[*variable] = Some(argument);
                     } else if !deep(|| self.matches(part, &argument, bindings, sameness))? {
                         return Ok(false);
@@ -89,14 +89,14 @@ impl<D: Domain> Engine<'_, D> {
                 }
                 Ok(true)
             }
-            Pattern::Offset { offset, subtracted, least, inner } => {
+            RulePattern::Offset { offset, subtracted, least, inner } => {
                 let offset = self.evaluate(offset, bindings)?;
                 match self.without_offset(value, &offset, *subtracted, *least)? {
                     Some(rest) => deep(|| self.matches(inner, &rest, bindings, sameness)),
                     None => Ok(false),
                 }
             }
-            Pattern::Within(sort, inner) => match self.within(value, *sort)? {
+            RulePattern::Within(sort, inner) => match self.within(value, *sort)? {
                 Some(value) => self.matches(inner, &value, bindings, sameness),
                 None => Ok(false),
             },
@@ -117,8 +117,12 @@ impl<D: Domain> Engine<'_, D> {
             return self.equal(sort, value, expected, sameness);
         }
         if self.probing && self.spec.sorts[sort].is_numeric() {
-            let compared =
-                || Mark::Compared { site, sort, left: value.clone(), right: expected.clone() };
+            let compared = || DecisionMark::Compared {
+                site,
+                sort,
+                left: value.clone(),
+                right: expected.clone(),
+            };
             self.mark(site, compared);
         }
         self.equal_at(sort, site, value, expected)
@@ -163,7 +167,7 @@ impl<D: Domain> Engine<'_, D> {
 
         // The value is a number, so the first numeric subsort decides.
         for subsort in spec.subsorts(sort) {
-            if let Shape::Numeric { least } = spec.sorts[subsort].shape {
+            if let SortShape::Numeric { least } = spec.sorts[subsort].shape {
                 let Some(least) = least else { return Ok(true) };
                 return D::compare(self, Comparison::AtLeast, value, &Self::number(least));
             }

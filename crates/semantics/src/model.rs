@@ -6,7 +6,7 @@
 
 use std::sync::OnceLock;
 
-use pertinent_spec::schedule::{self, Argument, Rule, RuleStep};
+use pertinent_spec::schedule::{self, Rule, RuleArgument, RuleStep};
 use pertinent_spec::{
     Axiom, AxiomId, ClassId, FunctionId, Head, MethodId, MethodKind, MethodMeaning, Spec, Term,
     deep,
@@ -185,12 +185,12 @@ fn leading_mask(count: usize) -> u64 {
 }
 
 /// The mask of the arguments that a synchronisation passes in.
-fn input_mask(call: &schedule::Call) -> u64 {
-    given_mask(call.arguments.iter().map(|argument| matches!(argument, Argument::Input(_))))
+fn input_mask(call: &schedule::RuleCall) -> u64 {
+    given_mask(call.arguments.iter().map(|argument| matches!(argument, RuleArgument::Input(_))))
 }
 
 /// The synchronisations of a rule.
-fn calls(rule: &Rule) -> impl Iterator<Item = &schedule::Call> {
+fn calls(rule: &Rule) -> impl Iterator<Item = &schedule::RuleCall> {
     rule.steps.iter().filter_map(|step| match step {
         RuleStep::Call(call) => Some(call),
         _ => None,
@@ -199,14 +199,14 @@ fn calls(rule: &Rule) -> impl Iterator<Item = &schedule::Call> {
 
 /// Whether `call` is the axiom calling itself with the same inputs and no token used up. Its
 /// results would then never end.
-fn recurs_unchanged(axiom: &Axiom, given: u64, call: &schedule::Call) -> bool {
+fn recurs_unchanged(axiom: &Axiom, given: u64, call: &schedule::RuleCall) -> bool {
     let is_on_self = matches!(
         &call.receiver,
-        Argument::Input(term) if term.head == Head::Variable(Axiom::SELF)
+        RuleArgument::Input(term) if term.head == Head::Variable(Axiom::SELF)
     );
-    let is_passed_on = |(argument, parameter): (&Argument, &Term)| match argument {
-        Argument::Input(term) => term.same(parameter),
-        Argument::Output(_) => true,
+    let is_passed_on = |(argument, parameter): (&RuleArgument, &Term)| match argument {
+        RuleArgument::Input(term) => term.same(parameter),
+        RuleArgument::Output(_) => true,
     };
     call.method == axiom.method
         && input_mask(call) == given

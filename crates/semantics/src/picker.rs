@@ -3,7 +3,7 @@
 //! A suite depends on the order of every draw here. Numbers are picked in *steps*, the distance
 //! between neighbouring arguments of a sort, which is 1 unless the sort stands for fractions.
 
-use pertinent_spec::{Chain, ClassId, FunctionId, ObjectId, Role, Shape, SortId, Value};
+use pertinent_spec::{Chain, ClassId, FunctionId, ObjectId, SortId, SortRole, SortShape, Value};
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 
@@ -120,7 +120,7 @@ impl Picker {
 
     /// The number that the palette asks for, if it has a say in this sort.
     fn palette_number(&mut self, model: &Model, sort: SortId, range: Range) -> Option<i128> {
-        let is_character = model.spec.sorts[sort].role == Some(Role::Character);
+        let is_character = model.spec.sorts[sort].role == Some(SortRole::Character);
         match self.palette {
             Palette::Few { count, .. } if is_character => {
                 Some('a' as i128 + self.below(count.min(LETTERS)) as i128)
@@ -147,7 +147,7 @@ impl Picker {
         {
             return number;
         }
-        if model.spec.sorts[sort].role == Some(Role::Character) {
+        if model.spec.sorts[sort].role == Some(SortRole::Character) {
             return self.character(range);
         }
 
@@ -205,11 +205,11 @@ impl ValueBuilder<'_> {
     fn value(&mut self, sort: SortId, size: usize) -> Option<Value> {
         let model = self.model;
         match model.spec.sorts[sort].shape {
-            Shape::Numeric { .. } => {
+            SortShape::Numeric { .. } => {
                 Some(self.picker.number_of(model, sort, model.range(sort), false))
             }
-            Shape::Object(_) => self.object(sort),
-            Shape::Chain(chain) if model.spec.functions[chain.link].equations.is_empty() => {
+            SortShape::Object(_) => self.object(sort),
+            SortShape::Chain(chain) if model.spec.functions[chain.link].equations.is_empty() => {
                 Some(self.collection(sort, chain, size))
             }
             _ => self.generated(sort, size),
@@ -230,10 +230,10 @@ impl ValueBuilder<'_> {
         let model = self.model;
         let role = model.spec.sorts[sort].role;
         let sorts = model.spec.item_sorts(chain);
-        let has_distinct_keys = matches!(role, Some(Role::Set | Role::Map));
+        let has_distinct_keys = matches!(role, Some(SortRole::Set | SortRole::Map));
 
         // Strings of one letter often meet, which is what a narrow palette is for.
-        let is_one_letter = role == Some(Role::Text)
+        let is_one_letter = role == Some(SortRole::Text)
             && self.picker.palette != Palette::Varied
             && !self.picker.one_in(4);
         let length = if is_one_letter { 1 } else { size };
@@ -257,7 +257,7 @@ impl ValueBuilder<'_> {
         for &sort in sorts {
             let mut inner_size = self.picker.below(size.clamp(1, 4));
             // A string within a collection is never empty.
-            if self.model.spec.sorts[sort].role == Some(Role::Text) {
+            if self.model.spec.sorts[sort].role == Some(SortRole::Text) {
                 inner_size += 1;
             }
             entry.push(self.value(sort, inner_size)?);

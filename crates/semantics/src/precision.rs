@@ -7,7 +7,7 @@
 use std::cmp::Ordering;
 
 use pertinent_spec::{
-    Axiom, Head, MethodId, Primitive, Role, SortId, Spec, Term, Value, decimal, deep,
+    Axiom, Head, MethodId, Primitive, SortId, SortRole, Spec, Term, Value, decimal, deep,
 };
 use pertinent_syntax::Span;
 use rustc_hash::FxHashSet;
@@ -86,7 +86,7 @@ impl Fractions {
 }
 
 fn is_decimal(spec: &Spec, sort: SortId) -> bool {
-    spec.sorts[sort].role == Some(Role::Decimal)
+    spec.sorts[sort].role == Some(SortRole::Decimal)
 }
 
 /// How many places after the point a term needs, if it is a decimal constant.

@@ -3,10 +3,10 @@
 //! The domain does the arithmetic itself. This module adds what all domains share: the cases that
 //! have no value, such as division by zero, and the marks that record comparisons.
 
-use pertinent_spec::{Comparison, Primitive, Shape, SortId, Term};
+use pertinent_spec::{Comparison, Primitive, SortId, SortShape, Term};
 use pertinent_syntax::Span;
 
-use crate::{Domain, Engine, Mark, Run, Stop};
+use crate::{DecisionMark, Domain, Engine, Run, Stop};
 
 impl<D: Domain> Engine<'_, D> {
     /// Applies the numeric primitive at the head of `term` to one or two evaluated operands.
@@ -29,13 +29,17 @@ impl<D: Domain> Engine<'_, D> {
                 if truth && self.unfolding.is_some() {
                     self.open_comparison(term, comparison, &left, &right)?;
                 }
-                self.mark(site, || Mark::Compared { site, sort, left, right });
+                self.mark(site, || DecisionMark::Compared { site, sort, left, right });
                 return Ok(self.boolean(truth));
             }
             // Subtraction that stops at zero hides a comparison, whose boundary is worth a test.
             Primitive::Monus => {
-                let compared =
-                    || Mark::Compared { site, sort, left: left.clone(), right: right.clone() };
+                let compared = || DecisionMark::Compared {
+                    site,
+                    sort,
+                    left: left.clone(),
+                    right: right.clone(),
+                };
                 self.mark(site, compared);
                 if !D::compare(self, Comparison::AtLeast, &left, &right)? {
                     return Ok(zero);
@@ -84,7 +88,7 @@ impl<D: Domain> Engine<'_, D> {
             }
             // Any other primitive converts a number to a sort, which may have a least value.
             _ => {
-                if let Shape::Numeric { least: Some(least) } = self.spec.sorts[term.sort].shape
+                if let SortShape::Numeric { least: Some(least) } = self.spec.sorts[term.sort].shape
                     && D::compare(self, Comparison::Less, &operand, &Self::number(least))?
                 {
                     return Err(self.has_no_value(term, &[operand]));

@@ -3,7 +3,7 @@
 //! A bound has one of three sources: the sort itself, as naturals start at 0; the user, who
 //! *states* it; or a type of the program, which *narrows* the stated bounds.
 
-use pertinent_spec::{Comparison, MethodId, Role, Shape, SortId, Spec, Value, deep};
+use pertinent_spec::{Comparison, MethodId, SortId, SortRole, SortShape, Spec, Value, deep};
 use rustc_hash::FxHashMap;
 
 use crate::{Domain, Engine, Firing, Model, Run};
@@ -118,10 +118,10 @@ impl Ranges {
 
     fn of_sort(&self, spec: &Spec, id: SortId) -> Range {
         let sort = &spec.sorts[id];
-        let least = if let Shape::Numeric { least } = sort.shape { least } else { None };
+        let least = if let SortShape::Numeric { least } = sort.shape { least } else { None };
         let inherent = Range {
             min: least.map(i128::from),
-            max: (sort.role == Some(Role::Character)).then_some(LAST_CHARACTER),
+            max: (sort.role == Some(SortRole::Character)).then_some(LAST_CHARACTER),
         };
         inherent.within(self.sorts.get(&id))
     }

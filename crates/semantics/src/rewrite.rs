@@ -8,7 +8,7 @@
 use pertinent_spec::{FunctionId, Head, Primitive, SortId, Term, Value, deep};
 use pertinent_syntax::Span;
 
-use crate::{Domain, Engine, Mark, Run, Stop};
+use crate::{DecisionMark, Domain, Engine, Run, Stop};
 
 /// How many levels of a term are evaluated between two checks of the native stack. A check leaves
 /// room for far more levels than this.
@@ -151,7 +151,7 @@ impl<D: Domain> Engine<'_, D> {
     #[inline]
     pub(crate) fn branches(&mut self, site: Span, condition: &D::Value) -> Run<bool> {
         let truth = self.is_true(condition)?;
-        self.mark(site, || Mark::Case { site, truth });
+        self.mark(site, || DecisionMark::Case { site, truth });
         self.open_branch(site, truth);
         Ok(truth)
     }

@@ -6,9 +6,11 @@
 //! types. In a call whose arguments are `Option`s, `None` stands for a result. An object that an
 //! axiom creates is *anonymous* until a call hands it out, and it is then given a name.
 
-use pertinent_spec::{AxiomId, ClassId, MethodKind, ObjectId, Shape, SortId, Spec, Value};
+use pertinent_spec::{AxiomId, ClassId, MethodKind, ObjectId, SortId, SortShape, Spec, Value};
 
-use crate::{Call, Firing, FormulaTest, Model, Namer, Outcome, Picker, Run, State, is_anonymous};
+use crate::{
+    Call, CallOutcome, Firing, FormulaTest, Model, Namer, Picker, Run, State, is_anonymous,
+};
 
 /// The most other states that are followed while calls are chosen. Each new call is performed in
 /// every one of them.
@@ -71,13 +73,13 @@ impl Situation {
     }
 
     /// Whether the program could be in so many states that further calls would check little.
-    pub fn is_blurred(&self) -> bool {
+    pub fn has_too_many_states(&self) -> bool {
         self.others.len() >= POSSIBLE_STATES
     }
 
     /// A cheap copy to try calls on. It has forgotten all but its last few calls, and so cannot be
     /// made into a test.
-    pub fn sketch(&self) -> Self {
+    pub fn scratch_copy(&self) -> Self {
         Situation {
             state: self.state.clone(),
             others: Vec::new(),
@@ -142,7 +144,7 @@ impl Situation {
     }
 
     /// The outcome of a call in the chosen state. The situation does not change.
-    pub fn try_call(&self, model: &Model, call: &Call<Option<Value>>) -> Run<Outcome> {
+    pub fn try_call(&self, model: &Model, call: &Call<Option<Value>>) -> Run<CallOutcome> {
         model.engine().step(&self.state, call)
     }
 
@@ -152,11 +154,11 @@ impl Situation {
         &mut self,
         model: &Model,
         call: &Call<Option<Value>>,
-        outcome: Outcome,
+        outcome: CallOutcome,
         picker: &mut Picker,
         score: impl Fn(&Firing) -> usize,
     ) -> Run<Added> {
-        let Outcome { mut firings, complete, admissible, attempts, .. } = outcome;
+        let CallOutcome { mut firings, complete, admissible, attempts, .. } = outcome;
         if !admissible || (firings.is_empty() && !complete) {
             return Ok(Added::Omitted);
         }
@@ -228,7 +230,7 @@ impl Situation {
         let spec = model.spec;
         let mut uncreated = Vec::new();
         for inner in spec.sorts_within(&[sort]) {
-            if let Shape::Object(class) = spec.sorts[inner].shape {
+            if let SortShape::Object(class) = spec.sorts[inner].shape {
                 uncreated.push((self.namer.name(spec, class), class));
             }
         }
@@ -297,7 +299,10 @@ impl Situation {
         for before in std::mem::take(&mut self.others).into_iter().chain(rivals_start) {
             let Ok(outcome) = model.perform(&before, &full) else { continue };
             for Firing { state, .. } in outcome.firings {
-                if !self.is_blurred() && state != self.state && !self.others.contains(&state) {
+                if !self.has_too_many_states()
+                    && state != self.state
+                    && !self.others.contains(&state)
+                {
                     self.others.push(state);
                 }
             }

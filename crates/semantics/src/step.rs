@@ -3,16 +3,16 @@
 //! A state in which no transition can fire is *stable*, or *at rest*. Tests see only such states.
 //! Transitions fire in every possible order, so one event can lead to several.
 
-use pertinent_spec::schedule::{self, Move, RuleStep};
+use pertinent_spec::schedule::{self, RuleStep, SyncMove};
 use pertinent_spec::{AxiomId, ClassId, MethodKind, ObjectId, Synchronisation, Value, deep};
 use rustc_hash::FxHashSet;
 
 use crate::fire::{Withheld, rests_before};
-use crate::{Attempt, Call, Domain, Engine, Firing, Run, State, Stop, limits};
+use crate::{AxiomAttempt, Call, Domain, Engine, Firing, Run, State, Stop, limits};
 
 /// All that can come of one call in one state.
 #[derive(Clone, Debug)]
-pub struct Outcome<V = Value> {
+pub struct CallOutcome<V = Value> {
     /// The ways in which the call can happen. If there are none and the outcome is `complete`, the
     /// call is refused.
     pub firings: Vec<Firing<V>>,
@@ -26,7 +26,7 @@ pub struct Outcome<V = Value> {
     /// Why the axioms gave no answer to a call that has no contract. They need not give one.
     pub stop: Option<Box<Stop>>,
     /// The tries of axioms, if the engine probes.
-    pub attempts: Vec<Attempt<V>>,
+    pub attempts: Vec<AxiomAttempt<V>>,
 }
 
 impl<D: Domain> Engine<'_, D> {
@@ -61,7 +61,7 @@ impl<D: Domain> Engine<'_, D> {
         &mut self,
         state: &State<D::Value>,
         call: &Call<Option<D::Value>>,
-    ) -> Run<Outcome<D::Value>> {
+    ) -> Run<CallOutcome<D::Value>> {
         self.partial = false;
         self.outside_contract = false;
         self.near.count = 0;
@@ -84,7 +84,7 @@ impl<D: Domain> Engine<'_, D> {
         }
         admissible = admissible && D::is_robust(self, state, call, &firings)?;
 
-        Ok(Outcome {
+        Ok(CallOutcome {
             firings,
             complete: !self.partial && stop.is_none(),
             admissible,
@@ -137,7 +137,7 @@ impl<D: Domain> Engine<'_, D> {
             let mut branches = vec![(state.clone(), Withheld::new())];
             for (index, current) in moves.iter().enumerate() {
                 let may_rest = match moves.get(index + 1) {
-                    Some(Move::Bracket(next)) => rests_before(Some(next)),
+                    Some(SyncMove::Bracket(next)) => rests_before(Some(next)),
                     _ => true,
                 };
                 for (state, mut withheld) in std::mem::take(&mut branches) {
@@ -155,15 +155,15 @@ impl<D: Domain> Engine<'_, D> {
     /// and after the end of a `//`.
     fn make_move(
         &mut self,
-        current: &Move<Call<Option<D::Value>>>,
+        current: &SyncMove<Call<Option<D::Value>>>,
         mut state: State<D::Value>,
         withheld: &mut Withheld<D::Value>,
         may_rest: bool,
     ) -> Run<Vec<Firing<D::Value>>> {
         match current {
-            Move::Call(call) if may_rest => self.rested_firings(&state, call),
-            Move::Call(call) => self.invoke(&state, call.object, call.method, &call.arguments),
-            Move::Bracket(step) => {
+            SyncMove::Call(call) if may_rest => self.rested_firings(&state, call),
+            SyncMove::Call(call) => self.invoke(&state, call.object, call.method, &call.arguments),
+            SyncMove::Bracket(step) => {
                 withheld.bracket(step, &mut state);
                 if may_rest && matches!(step, RuleStep::Join) {
                     self.stabilise(Firing::idle(state), None)

@@ -26,8 +26,8 @@ use crate::engine::Bindings;
 use crate::{Engine, Model, Picker, Run, Stop};
 pub use domain::Symbolic;
 use domain::Trail;
-pub use fact::Fact;
-pub use outline::{Grain, Outline};
+pub use fact::ComparisonFact;
+pub use outline::{OutlineDetail, ValueOutline};
 pub use store::{Store, Sym};
 
 /// The work that an exploration may spend, on average, for each run that it is allowed. It ends an
@@ -42,7 +42,7 @@ pub type SymbolicEngine<'m> = Engine<'m, Symbolic>;
 
 /// The limits of an exploration. Reaching one makes the exploration incomplete.
 #[derive(Clone, Copy, Debug)]
-pub struct Bounds {
+pub struct ExplorationBounds {
     /// The most runs of the code.
     pub runs: usize,
     /// The most steps in one run.
@@ -51,9 +51,9 @@ pub struct Bounds {
     pub narrowing: u32,
 }
 
-impl Default for Bounds {
+impl Default for ExplorationBounds {
     fn default() -> Self {
-        Bounds { runs: 200, steps: 100_000, narrowing: 6 }
+        ExplorationBounds { runs: 200, steps: 100_000, narrowing: 6 }
     }
 }
 
@@ -91,7 +91,7 @@ impl<T> Exploration<T> {
 pub fn explore<'m, T>(
     model: &'m Model<'m>,
     store: &Store,
-    bounds: Bounds,
+    bounds: ExplorationBounds,
     mut code: impl FnMut(&mut SymbolicEngine<'m>) -> Run<T>,
 ) -> Exploration<T> {
     let mut found = Exploration {
@@ -152,7 +152,7 @@ pub(crate) fn solutions<'m>(
         engine.domain.unbounded = true;
     };
 
-    let satisfying = explore(model, &Store::default(), Bounds::default(), |engine| {
+    let satisfying = explore(model, &Store::default(), ExplorationBounds::default(), |engine| {
         allow_any_value(engine);
         let mut bindings: Bindings<Sym> =
             bindings.iter().map(|value| value.clone().map(Sym::Ground)).collect();
@@ -183,7 +183,7 @@ pub(crate) fn solutions<'m>(
             continue;
         };
 
-        let differing = explore(model, &store, Bounds::default(), |engine| {
+        let differing = explore(model, &store, ExplorationBounds::default(), |engine| {
             allow_any_value(engine);
             for ((unknown, value), &(_, sort)) in unknowns.iter().zip(&values).zip(variables) {
                 if !engine.same(sort, unknown, &Sym::Ground(value.clone()))? {

@@ -7,8 +7,8 @@
 use std::fmt::Write;
 
 use pertinent_spec::{
-    ClassId, MethodId, MethodKind, ObjectId, OpenFormula, Request, Shape, Spec, Synchronisation,
-    Value, Variable,
+    ClassId, MethodId, MethodKind, ObjectId, OpenFormula, Request, SortShape, Spec,
+    Synchronisation, Value, Variable,
 };
 use pertinent_syntax::formula::{Formula, Then};
 use pertinent_syntax::suite::Annotations;
@@ -264,7 +264,7 @@ impl FormulaTest {
     ) -> Result<Run<FormulaTest>, Diagnostic> {
         let spec = model.spec;
         for variable in &open.variables {
-            if !matches!(spec.sorts[variable.sort].shape, Shape::Object(_)) {
+            if !matches!(spec.sorts[variable.sort].shape, SortShape::Object(_)) {
                 return Err(not_a_value(spec, variable));
             }
         }

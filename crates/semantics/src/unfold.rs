@@ -2,12 +2,12 @@
 //!
 //! An operation opens into its equations, together with the `if`, `and` and `or` written in them.
 //! `>=` and `<=` open, where they hold, into the strict comparison and equality. Opening changes no
-//! value: it leaves a [`Mark::Opened`] that says which case applied.
+//! value: it leaves a [`DecisionMark::Opened`] that says which case applied.
 
 use pertinent_spec::{Comparison, FunctionId, Term};
 use pertinent_syntax::Span;
 
-use crate::{Domain, Engine, Mark, Run};
+use crate::{DecisionMark, Domain, Engine, Run};
 
 /// How far operations are opened.
 #[derive(Clone, Debug, Default)]
@@ -63,7 +63,7 @@ impl<D: Domain> Engine<'_, D> {
         };
         if is_opened {
             let case = if truth { 0 } else { 1 };
-            self.marks.push(Mark::Opened { site, case, cases: 2 });
+            self.marks.push(DecisionMark::Opened { site, case, cases: 2 });
         }
     }
 
@@ -79,7 +79,7 @@ impl<D: Domain> Engine<'_, D> {
             && term.function().is_some_and(|function| self.opens(function))
         {
             let case = if D::compare(self, Comparison::Equal, left, right)? { 1 } else { 0 };
-            self.marks.push(Mark::Opened { site: term.span, case, cases: 2 });
+            self.marks.push(DecisionMark::Opened { site: term.span, case, cases: 2 });
         }
         Ok(())
     }

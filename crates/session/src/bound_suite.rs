@@ -11,15 +11,15 @@ mod fit;
 use std::path::Path;
 use std::time::Duration;
 
-use pertinent_binding::{Binding, Config, Target};
+use pertinent_binding::{Binding, Config, TargetConfig};
 use pertinent_drive::Program;
 use pertinent_languages::find_toolchain;
-use pertinent_select::{Options, Selection, measure};
+use pertinent_select::{Selection, SelectionOptions, measure};
 use pertinent_semantics::{Model, Test};
 use pertinent_spec::{ClassId, Spec};
 use pertinent_syntax::Diagnostic;
 
-use crate::Refusal;
+use crate::InputErrors;
 use crate::probe;
 use crate::project::Project;
 use crate::strategy::Strategy;
@@ -53,14 +53,14 @@ pub struct BoundSuite<'a> {
     /// The specification, with values kept within the program's types.
     pub model: Model<'a>,
     pub program: Program<'a>,
-    pub target: &'a Target,
+    pub target: &'a TargetConfig,
     pub selection: Selection,
     /// The most calls that a run may make.
     pub max_calls: usize,
 }
 
 impl LoadedProject {
-    pub fn new(project: Project, choice: TestChoice, spec: &mut Spec) -> Result<Self, Refusal> {
+    pub fn new(project: Project, choice: TestChoice, spec: &mut Spec) -> Result<Self, InputErrors> {
         let TestChoice { strategies, suite, names_focus, names_implementation } = choice;
         let suite = match suite {
             Some(path) => Some(Suite::read(path, spec, &strategies[0].options.focus)?),
@@ -80,7 +80,7 @@ impl LoadedProject {
         strategy: &'a Strategy,
         spec: &'a Spec,
         call_timeout: Duration,
-    ) -> Result<BoundSuite<'a>, Refusal> {
+    ) -> Result<BoundSuite<'a>, InputErrors> {
         let unlimited = self.project.model(spec)?;
         let target = self.target(strategy, spec)?;
 
@@ -88,8 +88,8 @@ impl LoadedProject {
         let known_tests = early_tests.as_ref().map(|selection| &selection.tests[..]);
         let options = self.options_for(strategy, spec, known_tests);
         let classes = classes::to_bind(&self.project, spec, &options, known_tests)?;
-        let all_subtypes = options.offer.all_subtypes
-            || classes::any_passes_subtype(spec, &options.offer, known_tests.unwrap_or_default());
+        let all_subtypes = options.scope.all_subtypes
+            || classes::any_passes_subtype(spec, &options.scope, known_tests.unwrap_or_default());
         let config = Config { all_subtypes, ..strategy.config.clone() };
 
         // The program starts first, so that a mistake in the binding shows before any time goes
@@ -131,7 +131,11 @@ impl LoadedProject {
         Ok(BoundSuite { model, program, target, selection, max_calls })
     }
 
-    fn target<'a>(&self, strategy: &'a Strategy, spec: &Spec) -> Result<&'a Target, Diagnostic> {
+    fn target<'a>(
+        &self,
+        strategy: &'a Strategy,
+        spec: &Spec,
+    ) -> Result<&'a TargetConfig, Diagnostic> {
         match &strategy.config.target {
             Some(target) if !strategy.config.bind.is_empty() => Ok(target),
             _ => {
@@ -147,7 +151,7 @@ impl LoadedProject {
         &self,
         strategy: &Strategy,
         unlimited: &Model,
-    ) -> Result<Option<Selection>, Refusal> {
+    ) -> Result<Option<Selection>, InputErrors> {
         let Some(suite) = &self.suite else {
             if strategy.is_default_plan() {
                 return Ok(None);
@@ -168,7 +172,12 @@ impl LoadedProject {
     }
 
     /// The strategy's options. If the user has named no focus, it is the classes that tests call.
-    fn options_for(&self, strategy: &Strategy, spec: &Spec, tests: Option<&[Test]>) -> Options {
+    fn options_for(
+        &self,
+        strategy: &Strategy,
+        spec: &Spec,
+        tests: Option<&[Test]>,
+    ) -> SelectionOptions {
         let mut options = strategy.options.clone();
         if let Some(tests) = tests
             && !self.names_focus

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use pertinent_program::Mutant;
-use pertinent_report::Fate;
+use pertinent_report::MutantStatus;
 use pertinent_syntax::{Code, Diagnostic};
 
 use crate::source::{SourceUnderTest, unchanged, version};
@@ -40,7 +40,7 @@ impl<'a> Campaign<'a> {
         mutants: &[&Mutant],
         jobs: usize,
         warnings: &mut Vec<Diagnostic>,
-    ) -> Result<Vec<Fate>, Diagnostic> {
+    ) -> Result<Vec<MutantStatus>, Diagnostic> {
         let mut trials = Vec::new();
         for _ in 0..jobs.min(mutants.len()).max(1) {
             trials.push(self.tests.trial(self.source)?);
@@ -57,16 +57,16 @@ impl<'a> Campaign<'a> {
             let total = mutants.len();
             self.progress.update(Some((index, total)), &|| format!("mutating: {index} of {total}"));
             if unused_files.contains(&mutant.file) {
-                return Ok(Fate::NoCoverage);
+                return Ok(MutantStatus::NoCoverage);
             }
             Ok(match trial.run(&self.mutated(mutant), Some(limit))? {
-                TrialResult::Passed if self.runs_tests => Fate::Survived,
-                TrialResult::Passed => Fate::Pending,
+                TrialResult::Passed if self.runs_tests => MutantStatus::Survived,
+                TrialResult::Passed => MutantStatus::Pending,
                 // The unchanged program was denied nothing that mattered, so a denial shows that
                 // the mutant does something else.
-                TrialResult::Failed(_) | TrialResult::Denied(_) => Fate::Killed,
-                TrialResult::TimedOut => Fate::Timeout,
-                TrialResult::Uncompiled(_) => Fate::CompileError,
+                TrialResult::Failed(_) | TrialResult::Denied(_) => MutantStatus::Killed,
+                TrialResult::TimedOut => MutantStatus::Timeout,
+                TrialResult::Uncompiled(_) => MutantStatus::CompileError,
             })
         })
     }

@@ -15,7 +15,7 @@ use pertinent_languages::{find_toolchain, matching, support};
 use pertinent_program::{self as program, Codebase};
 use pertinent_select::check_claim;
 use pertinent_semantics::Model;
-use pertinent_spec::{Claim, ClassId, MethodId, Spec};
+use pertinent_spec::{ClassId, MethodId, Spec, SubtypeClaim};
 use pertinent_syntax::{Code, Diagnostic};
 
 use crate::files::is_our_file;
@@ -83,7 +83,7 @@ fn is_reliable_subtype(
     }
     let written = spec.claims.iter().find(|claim| claim.subtype == child);
     let span = written.map_or(spec.classes[child].span, |claim| claim.span);
-    let checked = check_claim(model, Claim { subtype: child, supertype: parent, span });
+    let checked = check_claim(model, SubtypeClaim { subtype: child, supertype: parent, span });
 
     // Other exceptions are no reason for doubt here, since a Diff compares refusals in any case.
     let is_in_doubt = checked.compared.is_none() || checked.difference().is_some();
@@ -242,17 +242,18 @@ impl CodeComparison<'_> {
             return;
         };
 
-        method.unsettled = other_start.cloned().or_else(|| self.changed_state(&call));
+        method.why_code_starts_otherwise =
+            other_start.cloned().or_else(|| self.changed_state(&call));
         let change =
             self.code.change(self.parent.implementation(), self.child.implementation(), &call);
         method.implementation = match change {
-            program::Change::Modified(reason) => Change::Modified(reason),
-            program::Change::Removed => Change::Removed,
+            program::CodeChange::Modified(reason) => Change::Modified(reason),
+            program::CodeChange::Removed => Change::Removed,
             _ if !self.is_bound_alike(in_parent, in_child) => {
                 Change::Modified("it is bound otherwise".to_owned())
             }
-            program::Change::Kept => Change::Kept,
-            program::Change::Added => Change::Added,
+            program::CodeChange::Kept => Change::Kept,
+            program::CodeChange::Added => Change::Added,
         };
     }
 

@@ -34,16 +34,16 @@ pub use progress::Progress;
 pub const STACK: usize = 256 << 20;
 
 /// The errors in the input or the set-up that keep a command from doing its work.
-pub struct Refusal(pub Vec<Diagnostic>);
+pub struct InputErrors(pub Vec<Diagnostic>);
 
-impl From<Diagnostic> for Refusal {
+impl From<Diagnostic> for InputErrors {
     fn from(diagnostic: Diagnostic) -> Self {
-        Refusal(vec![diagnostic])
+        InputErrors(vec![diagnostic])
     }
 }
 
-impl From<Vec<Diagnostic>> for Refusal {
+impl From<Vec<Diagnostic>> for InputErrors {
     fn from(diagnostics: Vec<Diagnostic>) -> Self {
-        Refusal(diagnostics)
+        InputErrors(diagnostics)
     }
 }

@@ -13,7 +13,7 @@ use pertinent_spec::{
 use pertinent_syntax::Diagnostic;
 use pertinent_syntax::suite::{HypothesisKind, StatedHypothesis};
 
-use crate::Refusal;
+use crate::InputErrors;
 
 /// How many terms are run for one operation. A single one might raise before it comes to that
 /// operation.
@@ -32,7 +32,7 @@ pub fn with_changes_in_place<'a>(
     config: &Config,
     tests: &[Test],
     start: impl Fn(&Config) -> Result<Program<'a>, Vec<Diagnostic>>,
-) -> Result<Option<Program<'a>>, Refusal> {
+) -> Result<Option<Program<'a>>, InputErrors> {
     // In the other languages, a signature says that an operation returns nothing.
     if config.target.as_ref().is_none_or(|target| target.language.in_place_probe.is_none()) {
         return Ok(None);
@@ -49,7 +49,7 @@ pub fn with_changes_in_place<'a>(
     let mut config = config.clone();
     let mut known = Vec::new();
     loop {
-        config.in_place = InPlace { known: known.clone(), is_open: true };
+        config.in_place = InPlace { known: known.clone(), is_being_probed: true };
         let program = start(&config)?;
         let terms = samples.iter().map(|sample| &sample.term);
         let mut found = in_place(model, &mut program.driver(model), terms)?;
@@ -63,7 +63,7 @@ pub fn with_changes_in_place<'a>(
     if known.is_empty() {
         return Ok(None);
     }
-    config.in_place = InPlace { known, is_open: false };
+    config.in_place = InPlace { known, is_being_probed: false };
     Ok(Some(start(&config)?))
 }
 

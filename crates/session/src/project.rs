@@ -14,7 +14,7 @@ use pertinent_spec::{ClassId, Spec};
 use pertinent_syntax::limits::FILE_BYTES;
 use pertinent_syntax::{Diagnostic, Sources};
 
-use crate::Refusal;
+use crate::InputErrors;
 use crate::files::{self, has_extension};
 pub use focus::MAX_CALLS;
 pub use names::{class_named, module_named};
@@ -57,7 +57,7 @@ impl Project {
         path: &Path,
         sources: &mut Sources,
         needs_binding: bool,
-    ) -> Result<Project, Refusal> {
+    ) -> Result<Project, InputErrors> {
         let folder = folder_of(path);
         pertinent_drive::hide_kept_folder(folder);
 
@@ -79,7 +79,7 @@ impl Project {
     }
 
     /// Loads the project at a path, and its specification into `spec`.
-    pub fn load(path: &Path, spec: &mut Spec, needs_binding: bool) -> Result<Project, Refusal> {
+    pub fn load(path: &Path, spec: &mut Spec, needs_binding: bool) -> Result<Project, InputErrors> {
         let mut project = Project::configured(path, &mut spec.sources, needs_binding)?;
         if is_single_file(path) {
             project.warnings = specification::load_file(path, spec)?;
@@ -97,14 +97,14 @@ impl Project {
     }
 
     /// Checks `pertinent.toml` against the specification, and makes the two ready to run.
-    pub fn model<'s>(&self, spec: &'s Spec) -> Result<Model<'s>, Refusal> {
+    pub fn model<'s>(&self, spec: &'s Spec) -> Result<Model<'s>, InputErrors> {
         let mut errors = self.config.check_names(spec);
         match self.config.ranges(spec) {
             Ok(ranges) if errors.is_empty() => return Ok(Model::new(spec, ranges)),
             Ok(_) => {}
             Err(errors_in_ranges) => errors.extend(errors_in_ranges),
         }
-        Err(Refusal(errors))
+        Err(InputErrors(errors))
     }
 
     /// The class that an implementation is listed for, and the configuration that binds the class

@@ -8,8 +8,8 @@ use std::time::Duration;
 use pertinent_drive::Launcher;
 use pertinent_oracle::Halt;
 use pertinent_purpose::Purpose;
-use pertinent_reactive::{Ending, Failure, Fault, Heard, Outcome, Synthesiser};
-use pertinent_report::reactive::Annotated;
+use pertinent_reactive::{Ending, Heard, OutputFault, Synthesiser, TraceFailure, TraceOutcome};
+use pertinent_report::reactive::AnnotatedTest;
 use pertinent_report::{ReactiveRun, SuiteWriter, counted};
 use pertinent_spec::Spec;
 use pertinent_syntax::Diagnostic;
@@ -26,7 +26,7 @@ const HEARTBEAT: Duration = Duration::from_millis(200);
 
 /// A test that is to run.
 pub struct ChosenTest {
-    pub test: Annotated,
+    pub test: AnnotatedTest,
     /// The purpose that the test is for, if the user gave one. A program that takes another way is
     /// led back to it.
     pub purpose: Option<Purpose>,
@@ -46,9 +46,9 @@ pub struct SystemRunner<'a> {
 
 pub struct SystemResults {
     /// For each test, the worst of its repetitions, or none if the run stopped before it had ended.
-    pub outcomes: Vec<Option<Outcome>>,
+    pub outcomes: Vec<Option<TraceOutcome>>,
     /// The distinct faults, that with the shortest trace first.
-    pub failures: Vec<Failure>,
+    pub failures: Vec<TraceFailure>,
     /// Why the run stopped early, if the user or the clock stopped it.
     pub halt: Option<Halt>,
 }
@@ -77,11 +77,11 @@ impl SystemRunner<'_> {
         Ok(SystemResults { outcomes, failures, halt })
     }
 
-    fn run_all(&self, tests: &[&ChosenTest]) -> Result<Vec<Option<Outcome>>, Diagnostic> {
+    fn run_all(&self, tests: &[&ChosenTest]) -> Result<Vec<Option<TraceOutcome>>, Diagnostic> {
         let queue = &Queue { tests, next: AtomicUsize::new(0), silences: AtomicUsize::new(0) };
         let mut results = vec![None; tests.len()];
         let mut ended = 0;
-        let mut faults: Vec<Fault> = Vec::new();
+        let mut faults: Vec<OutputFault> = Vec::new();
         std::thread::scope(|scope| {
             let (sender, receiver) = mpsc::channel();
             // The channel closes, and so ends the loop below, when the last worker drops its
@@ -102,7 +102,7 @@ impl SystemRunner<'_> {
                     Err(RecvTimeoutError::Timeout) => continue,
                     Err(RecvTimeoutError::Disconnected) => break,
                 };
-                if let Ok(Outcome { ending: Ending::Fail(fault), .. }) = &result
+                if let Ok(TraceOutcome { ending: Ending::Fail(fault), .. }) = &result
                     && !faults.iter().any(|known| known.is_same(fault))
                 {
                     self.progress.announce(format!("found: {}", ReactiveRun::headline(fault)));
@@ -117,7 +117,7 @@ impl SystemRunner<'_> {
 
     /// Takes tests from the queue until it is empty or the run must stop, and sends each result
     /// with its position.
-    fn work(&self, queue: &Queue, results: &Sender<(usize, Result<Outcome, Diagnostic>)>) {
+    fn work(&self, queue: &Queue, results: &Sender<(usize, Result<TraceOutcome, Diagnostic>)>) {
         let deadline = &self.launcher.deadline;
         while queue.silences.load(Relaxed) < MOST_SILENCES && deadline.halt().is_none() {
             let position = queue.next.fetch_add(1, Relaxed);
@@ -130,7 +130,7 @@ impl SystemRunner<'_> {
             let silences = match result.as_ref().map(|outcome| &outcome.ending) {
                 // Every later test would end the same way.
                 Err(_) | Ok(Ending::Withheld(_)) => MOST_SILENCES,
-                Ok(Ending::Fail(Fault { heard: Heard::Silence, .. })) => 1,
+                Ok(Ending::Fail(OutputFault { heard: Heard::Silence, .. })) => 1,
                 Ok(_) => 0,
             };
             queue.silences.fetch_add(silences, Relaxed);
@@ -140,7 +140,7 @@ impl SystemRunner<'_> {
 
     /// Runs a test as often as the user has asked. One repetition that passes is enough, unless
     /// another fails.
-    fn run_repeatedly(&self, chosen: &ChosenTest) -> Result<Outcome, Diagnostic> {
+    fn run_repeatedly(&self, chosen: &ChosenTest) -> Result<TraceOutcome, Diagnostic> {
         let mut worst = self.run_once(chosen)?;
         for _ in 1..self.repeat {
             if matches!(worst.ending, Ending::Fail(_) | Ending::Withheld(_))
@@ -156,7 +156,7 @@ impl SystemRunner<'_> {
         Ok(worst)
     }
 
-    fn run_once(&self, chosen: &ChosenTest) -> Result<Outcome, Diagnostic> {
+    fn run_once(&self, chosen: &ChosenTest) -> Result<TraceOutcome, Diagnostic> {
         let ChosenTest { test, purpose } = chosen;
         let start = || self.launcher.start();
         let outcome =
@@ -166,7 +166,7 @@ impl SystemRunner<'_> {
         outcome
     }
 
-    fn shrink(&self, failures: &mut [Failure]) {
+    fn shrink(&self, failures: &mut [TraceFailure]) {
         let must_stop =
             || self.launcher.deadline.is_past_grace() || self.launcher.check_denials().is_err();
         let count = failures.len().min(MOST_SHRUNK);
@@ -188,7 +188,7 @@ pub fn suite_of_failures(
     spec: &Spec,
     synthesiser: Synthesiser,
     tests: &[&ChosenTest],
-    failures: &[Failure],
+    failures: &[TraceFailure],
 ) -> Result<String, Diagnostic> {
     let mut text = Vec::new();
     let mut writer = SuiteWriter::new(spec, &mut text, Vec::new());
@@ -199,7 +199,7 @@ pub fn suite_of_failures(
             None => tests[failure.tests[0]].test.test.clone(),
         };
         // Writing to memory cannot fail.
-        _ = writer.trace(&Annotated { test, annotations: Vec::new() });
+        _ = writer.trace(&AnnotatedTest { test, annotations: Vec::new() });
     }
     Ok(String::from_utf8_lossy(&text).into_owned())
 }

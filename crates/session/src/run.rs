@@ -15,8 +15,8 @@ use std::collections::VecDeque;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use pertinent_drive::Deadline;
-use pertinent_oracle::{Calling, RunOptions, Subject, Summary, TestOutcome, failures};
-use pertinent_select::{Coverage, Options, Walker};
+use pertinent_oracle::{CallingConvention, RunOptions, Subject, Summary, TestOutcome, failures};
+use pertinent_select::{Coverage, SelectionOptions, Walker};
 use pertinent_semantics::{Model, Test};
 use pertinent_syntax::{Code, Diagnostic};
 
@@ -44,7 +44,7 @@ pub struct SuiteRun<'a> {
     pub options: RunOptions,
     /// The options of the default plan, if that is where the tests come from. Only such a test may
     /// go on with calls that are not written in it.
-    pub plan: Option<&'a Options>,
+    pub plan: Option<&'a SelectionOptions>,
     pub demands: Demands<'a>,
     pub deadline: &'a Deadline,
     pub progress: &'a dyn Progress,
@@ -121,7 +121,7 @@ impl<'a> SuiteRun<'a> {
 
     /// Does the program return a value that a plan takes for an input, since no axiom determines
     /// it? The program then has a choice even in a test whose outcomes are foreseen.
-    fn chooses_planned_inputs(&self, calling: &impl Calling) -> bool {
+    fn chooses_planned_inputs(&self, calling: &impl CallingConvention) -> bool {
         self.model.spec.methods.ids().any(|method| {
             let is_result = calling.results(method).unwrap_or_default();
             is_result.iter().take(self.model.inputs(method)).any(|&is_result| is_result)
@@ -139,7 +139,7 @@ impl<'a> SuiteRun<'a> {
         let summary = &mut record.summary;
         summary.halt = self.deadline.halt();
         summary.halt.is_some()
-            || summary.aftermath.is_some()
+            || summary.restart_error.is_some()
             || summary.timeouts.len() == MOST_TIMEOUTS
             || record.crashes == MOST_CRASHES
             || self.calls_left(summary) == 0
@@ -172,7 +172,7 @@ impl<'a> SuiteRun<'a> {
                 Ok(run) => record.add(test, run),
                 // What a crash has left behind is part of the crash, which is the thing to report.
                 Err(error) if record.last_test_lost_process && error.code != Code::Denied => {
-                    record.summary.aftermath = Some(error);
+                    record.summary.restart_error = Some(error);
                 }
                 Err(error) => return Err(error),
             }

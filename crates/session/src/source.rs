@@ -4,13 +4,13 @@
 use std::path::{Path, PathBuf};
 
 use pertinent_binding::protocol::SourceFile;
-use pertinent_binding::{Config, Language, Target, titles};
-use pertinent_drive::Compiler;
+use pertinent_binding::{Config, Language, TargetConfig, titles};
+use pertinent_drive::ProjectTools;
 use pertinent_languages::{MutationSupport, find_toolchain, is_package, mutable, support};
-use pertinent_program::{self as program, Codebase, Extent, Scope, Text};
+use pertinent_program::{self as program, Codebase, Extent, SourceText, SubjectScope};
 use pertinent_syntax::{Code, Diagnostic, Sources, listing};
 
-use crate::Refusal;
+use crate::InputErrors;
 use crate::files::{has_extension, shown};
 use crate::project::{Project, every_configuration, located};
 use crate::trial::SourceVersion;
@@ -28,7 +28,7 @@ pub struct SourceUnderTest {
     pub folder: PathBuf,
     /// The folders that the program is imported from, as canonical paths.
     pub roots: Vec<PathBuf>,
-    pub target: Target,
+    pub target: TargetConfig,
     pub mutation: &'static MutationSupport,
     pub code: Codebase,
     /// The part of the code that the command is about.
@@ -38,7 +38,7 @@ pub struct SourceUnderTest {
 
 impl SourceUnderTest {
     /// The files that the command is about, as opposed to those that they depend on.
-    pub fn chosen_files(&self) -> impl Iterator<Item = &Text> {
+    pub fn chosen_files(&self) -> impl Iterator<Item = &SourceText> {
         self.extent.texts.iter().filter(|text| text.is_subject())
     }
 
@@ -48,12 +48,12 @@ impl SourceUnderTest {
     }
 }
 
-pub(crate) fn unchanged(text: &Text) -> SourceFile {
+pub(crate) fn unchanged(text: &SourceText) -> SourceFile {
     version(text, text.source.clone())
 }
 
 /// A file as a driver loads it, with `source` in place of what is on the disk.
-pub fn version(text: &Text, source: String) -> SourceFile {
+pub fn version(text: &SourceText, source: String) -> SourceFile {
     SourceFile { file: text.path.to_string_lossy().into_owned(), source, raw: text.is_raw }
 }
 
@@ -67,7 +67,7 @@ impl SourceChoice<'_> {
         path: &Path,
         focus: Option<&[String]>,
         sources: &mut Sources,
-    ) -> Result<SourceUnderTest, Refusal> {
+    ) -> Result<SourceUnderTest, InputErrors> {
         let mut paths: Vec<PathBuf> =
             self.source.iter().map(|path| canonical(path)).collect::<Result<_, _>>()?;
         let project = read_project(path, &mut paths, sources)?;
@@ -95,7 +95,8 @@ impl SourceChoice<'_> {
         let mut libraries = Vec::new();
         if !classes.is_empty()
             && mutation.libraries_are_source
-            && let Some(found) = Compiler::find(&target, find_toolchain, &folder)?.surroundings()
+            && let Some(found) =
+                ProjectTools::find(&target, find_toolchain, &folder)?.surroundings()
         {
             libraries = found.libraries;
         }
@@ -108,11 +109,15 @@ impl SourceChoice<'_> {
         };
 
         let paths = if paths.is_empty() { &roots } else { &paths };
-        let scope = if classes.is_empty() { Scope::Paths(paths) } else { Scope::Classes(&classes) };
+        let scope = if classes.is_empty() {
+            SubjectScope::Paths(paths)
+        } else {
+            SubjectScope::Classes(&classes)
+        };
         let extent = code.extent(&scope);
         let problems: Vec<Diagnostic> =
             extent.unread.iter().map(|name| unread(name, &scope)).collect();
-        if !extent.texts.iter().any(Text::is_subject) {
+        if !extent.texts.iter().any(SourceText::is_subject) {
             return Err(if problems.is_empty() {
                 no_source(paths).into()
             } else {
@@ -130,7 +135,7 @@ impl SourceChoice<'_> {
         folder: &Path,
         paths: &[PathBuf],
         sources: &mut Sources,
-    ) -> Result<Target, Diagnostic> {
+    ) -> Result<TargetConfig, Diagnostic> {
         let language = self.guess_language(folder, paths)?;
 
         // A package is imported from the folder that holds it.
@@ -141,7 +146,7 @@ impl SourceChoice<'_> {
             roots.extend(present.map(|&name| name.to_owned()));
         }
 
-        Ok(Target {
+        Ok(TargetConfig {
             language,
             path: roots.iter().map(|root| located(sources, "path", root)).collect(),
             span: located(sources, "--language", language.name()).span,
@@ -155,7 +160,8 @@ impl SourceChoice<'_> {
     /// The language that the user has named, or else the only one that has source in `paths`.
     fn guess_language(&self, folder: &Path, paths: &[PathBuf]) -> Result<Language, Diagnostic> {
         let has_source = |parser| {
-            let extent = Codebase::read(parser, folder, &[], &[]).extent(&Scope::Paths(paths));
+            let extent =
+                Codebase::read(parser, folder, &[], &[]).extent(&SubjectScope::Paths(paths));
             !extent.texts.is_empty() || !extent.unread.is_empty()
         };
         let mut candidates = mutable();
@@ -180,7 +186,7 @@ fn read_project(
     path: &Path,
     source_paths: &mut Vec<PathBuf>,
     sources: &mut Sources,
-) -> Result<Project, Refusal> {
+) -> Result<Project, InputErrors> {
     let canonical_path = canonical(path)?;
     let mut project_path = path;
     if is_source_file(path) {
@@ -197,7 +203,7 @@ fn read_project(
 /// The parser for a language and how its source is changed, if it can be mutated and analysed.
 fn parser_and_mutation(
     language: Language,
-) -> Option<(program::Language, &'static MutationSupport)> {
+) -> Option<(program::SourceLanguage, &'static MutationSupport)> {
     let support = support(language);
     Some((support.parser?, support.mutation.as_ref()?))
 }
@@ -231,20 +237,20 @@ fn bad_input(message: String, help: &str) -> Diagnostic {
     Diagnostic::new(Code::Input, None, message).help(help)
 }
 
-fn unsupported(target: &Target) -> Diagnostic {
+fn unsupported(target: &TargetConfig) -> Diagnostic {
     let message = format!("this command reads only {} source", titles(mutable(), "and"));
     Diagnostic::new(Code::Unsupported, target.span, message)
         .help("`pertinent test` shows what a suite covers of the specification, in any language")
 }
 
 /// The error for a file or a class of the scope that could not be parsed.
-fn unread(name: &str, scope: &Scope) -> Diagnostic {
+fn unread(name: &str, scope: &SubjectScope) -> Diagnostic {
     match scope {
-        Scope::Paths(_) => bad_input(
+        SubjectScope::Paths(_) => bad_input(
             format!("`{name}` cannot be parsed"),
             "correct its syntax, and end its lines with LF or CRLF",
         ),
-        Scope::Classes(_) => bad_input(
+        SubjectScope::Classes(_) => bad_input(
             format!("no source that can be parsed was found for `{name}`"),
             "name the files with `--source`",
         ),

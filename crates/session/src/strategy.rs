@@ -6,9 +6,9 @@ use std::sync::Arc;
 use pertinent_analysis::{Diff, lint};
 use pertinent_binding::Config;
 use pertinent_purpose::{Reference, Way};
-use pertinent_select::purpose::{self, Aim, Classes};
+use pertinent_select::purpose::{self, ClassPurpose, ClassReference};
 use pertinent_select::{
-    Criterion, Hypothesis, Options, Selection, Sink, Splitting, assumptions, cover, data,
+    Criterion, Hypothesis, Selection, SelectionOptions, Sink, Splitting, assumptions, cover, data,
     default_plan, increment, minimize, plan_hypotheses,
 };
 use pertinent_semantics::{Model, Test};
@@ -31,7 +31,7 @@ pub enum SelectionMethod {
     /// The formulas that satisfy the constraint of `--where`.
     Where(Hypothesis, Splitting),
     Cover(Criterion),
-    Purposes(Vec<Aim>, Way),
+    Purposes(Vec<ClassPurpose>, Way),
 }
 
 /// The class of `--parent`. Its tests are reused for the classes in focus, which are its children.
@@ -47,7 +47,7 @@ pub struct Parent {
 
 #[derive(Clone)]
 pub struct Strategy {
-    pub options: Options,
+    pub options: SelectionOptions,
     /// The configuration, with each class bound to the implementation that is to be tested.
     pub config: Config,
     /// What sets it apart from the strategies for other implementations, if there are any.
@@ -66,14 +66,16 @@ impl SelectionMethod {
     fn stream(
         &self,
         model: &Model,
-        options: &Options,
+        options: &SelectionOptions,
         progress: &dyn Progress,
         sink: Sink,
     ) -> Result<Selection, Diagnostic> {
         match self {
             SelectionMethod::Default => by_criterion(model, options, None),
             SelectionMethod::Cover(criterion) => by_criterion(model, options, Some(*criterion)),
-            SelectionMethod::Purposes(aims, way) => purpose::select(model, options, aims, *way),
+            SelectionMethod::Purposes(purposes, way) => {
+                purpose::select(model, options, purposes, *way)
+            }
             SelectionMethod::Where(hypothesis, splitting) => {
                 let mut count = 0usize;
                 let mut counting_sink = |test| {
@@ -95,7 +97,7 @@ impl SelectionMethod {
     fn select(
         &self,
         model: &Model,
-        options: &Options,
+        options: &SelectionOptions,
         progress: &dyn Progress,
     ) -> Result<Selection, Diagnostic> {
         let mut streamed = Vec::new();
@@ -123,7 +125,7 @@ fn too_large_to_hold() -> Diagnostic {
 /// selectors, so a focus with both is split between them.
 fn by_criterion(
     model: &Model,
-    options: &Options,
+    options: &SelectionOptions,
     criterion: Option<Criterion>,
 ) -> Result<Selection, Diagnostic> {
     let (data_types, classes): (Vec<ClassId>, Vec<ClassId>) =
@@ -154,8 +156,8 @@ fn by_criterion(
 }
 
 /// The options for a part of the focus, with its share of the calls.
-fn share_of(options: &Options, part: &[ClassId]) -> Options {
-    let mut share = Options { focus: part.to_vec(), ..options.clone() };
+fn share_of(options: &SelectionOptions, part: &[ClassId]) -> SelectionOptions {
+    let mut share = SelectionOptions { focus: part.to_vec(), ..options.clone() };
     if part.len() < options.focus.len() {
         share.max_calls = options.max_calls / options.focus.len() * part.len();
     }
@@ -167,10 +169,10 @@ impl Parent {
     fn select(
         &self,
         model: &Model,
-        options: &Options,
+        options: &SelectionOptions,
         progress: &dyn Progress,
     ) -> Result<Selection, Diagnostic> {
-        let options_for = |class| Options {
+        let options_for = |class| SelectionOptions {
             focus: vec![class],
             max_calls: options.max_calls / self.children.len().max(1),
             ..options.clone()
@@ -185,7 +187,7 @@ impl Parent {
 
         let mut selection = Selection::default();
         for (diff, method) in &self.children {
-            let select_new = |options: &Options| method.select(model, options, progress);
+            let select_new = |options: &SelectionOptions| method.select(model, options, progress);
             let is_plan = matches!(method, SelectionMethod::Default);
             let options = options_for(diff.child);
             selection.append(increment(model, diff, &inherited, &options, &select_new, is_plan)?);
@@ -227,16 +229,17 @@ impl Strategy {
     /// A program has made the calls `made` in place of those of `test`. Do they still meet the
     /// purposes that the test was selected for?
     pub fn is_served(&self, model: &Model, test: &Test, made: &Test) -> bool {
-        let SelectionMethod::Purposes(aims, _) = &self.method else { return true };
-        let was_selected_for = |aim: &Aim| {
+        let SelectionMethod::Purposes(purposes, _) = &self.method else { return true };
+        let was_selected_for = |purpose: &ClassPurpose| {
             let mut names =
                 test.annotations().iter().filter_map(|annotation| annotation.as_purpose());
-            names.any(|name| *name == aim.purpose.name)
+            names.any(|name| *name == purpose.automaton.name)
         };
-        let reference = Classes { model, options: &self.options };
-        aims.iter()
-            .filter(|aim| was_selected_for(aim))
-            .all(|aim| reference.refines(made, aim) == Ok(true))
+        let reference = ClassReference { model, options: &self.options };
+        purposes
+            .iter()
+            .filter(|purpose| was_selected_for(purpose))
+            .all(|purpose| reference.refines(made, purpose) == Ok(true))
     }
 
     /// The hypotheses to write ahead of the tests, if the tests can be written as they come.

@@ -15,7 +15,7 @@ use pertinent_syntax::formula::Formula;
 use pertinent_syntax::suite::{Annotations, StatedHypothesis};
 use pertinent_syntax::{Code, Diagnostic, FileId, Span, limits};
 
-use crate::Refusal;
+use crate::InputErrors;
 
 /// What to do about a [`stale`] test.
 pub const REPAIR_ADVICE: &str =
@@ -65,7 +65,7 @@ impl Suite {
     }
 
     /// The tests, provided that none is stale.
-    pub fn verified(&self, model: &Model, observing: &Observing) -> Result<Selection, Refusal> {
+    pub fn verified(&self, model: &Model, observing: &Observing) -> Result<Selection, InputErrors> {
         let mut tests = Vec::new();
         let mut errors = Vec::new();
         for stored in &self.tests {
@@ -78,7 +78,7 @@ impl Suite {
             }
         }
         if !errors.is_empty() {
-            return Err(Refusal(errors));
+            return Err(InputErrors(errors));
         }
         Ok(Selection { tests, hypotheses: self.hypotheses.clone(), ..Selection::default() })
     }

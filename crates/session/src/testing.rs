@@ -17,7 +17,7 @@ use crate::history::{self, HistoryUpdate, PassHistory, TestKey};
 use crate::project::Project;
 use crate::run::{Demands, SuiteRun};
 use crate::strategy::Strategy;
-use crate::{Progress, Refusal};
+use crate::{InputErrors, Progress};
 
 /// One of several parts into which a suite is split, to be run on different machines.
 #[derive(Clone, Copy, Debug)]
@@ -201,7 +201,7 @@ impl<'a> StrategyRun<'a> {
             let warning = cause.clone().recoded(Code::Unanswered);
             warnings.push(warning.label("a call could not be judged"));
         }
-        if let Some(error) = &self.summary.aftermath {
+        if let Some(error) = &self.summary.restart_error {
             warnings.push(error.clone().recoded(Code::Unusable).help(
                 "the program's process had ended, and what it left behind kept the next test from \
                  beginning",
@@ -269,7 +269,7 @@ impl<'a> Testing<'a> {
         spec: &'a Spec,
         settings: &'a Settings,
         mut started: Instant,
-    ) -> Result<Self, Refusal> {
+    ) -> Result<Self, InputErrors> {
         let mut diagnostics = Vec::new();
         let mut passed = HashSet::new();
         if settings.only_changed {

@@ -8,14 +8,14 @@ use std::time::Duration;
 
 use pertinent_binding::Access;
 use pertinent_binding::protocol::SourceFile;
-use pertinent_drive::{Checker, Compiler, Containment, Driver, Exit, Replica};
+use pertinent_drive::{CommandExit, CompileChecker, Containment, Driver, ProjectTools, Replica};
 use pertinent_languages::{find_toolchain, prepare_test_command};
-use pertinent_oracle::Ending;
+use pertinent_oracle::TraceEnding;
 use pertinent_semantics::Test;
 use pertinent_spec::Spec;
 use pertinent_syntax::{Code, Diagnostic};
 
-use crate::Refusal;
+use crate::InputErrors;
 use crate::bound_suite::{BoundSuite, LoadedProject};
 use crate::run::first_fault;
 use crate::source::SourceUnderTest;
@@ -84,13 +84,13 @@ pub enum TrialTests<'a> {
     Suites(Vec<BoundSuite<'a>>),
     Commands {
         commands: UserCommands<'a>,
-        compiler: Option<Compiler<'a>>,
+        compiler: Option<ProjectTools<'a>>,
         containment: Box<Containment>,
     },
 }
 
 impl<'a> TrialTests<'a> {
-    pub fn of_suites(loaded: &'a LoadedProject, spec: &'a Spec) -> Result<Self, Refusal> {
+    pub fn of_suites(loaded: &'a LoadedProject, spec: &'a Spec) -> Result<Self, InputErrors> {
         let mut suites = Vec::new();
         for strategy in &loaded.strategies {
             suites.push(loaded.bind(strategy, spec, CALL_TIMEOUT)?);
@@ -102,7 +102,7 @@ impl<'a> TrialTests<'a> {
         source: &'a SourceUnderTest,
         commands: UserCommands<'a>,
         access: &Access,
-    ) -> Result<Self, Refusal> {
+    ) -> Result<Self, InputErrors> {
         let compiler = match commands.build {
             Some(_) => None,
             None => Some(find_compiler(source)?),
@@ -136,13 +136,13 @@ impl<'a> TrialTests<'a> {
     }
 }
 
-fn find_compiler(source: &SourceUnderTest) -> Result<Compiler<'_>, Refusal> {
+fn find_compiler(source: &SourceUnderTest) -> Result<ProjectTools<'_>, InputErrors> {
     let with_advice = |error: Diagnostic| match source.mutation.build_advice {
         Some(advice) => error.help(advice),
         None => error,
     };
-    Compiler::find(&source.target, find_toolchain, &source.folder)
-        .map_err(|errors| Refusal(errors.into_iter().map(with_advice).collect()))
+    ProjectTools::find(&source.target, find_toolchain, &source.folder)
+        .map_err(|errors| InputErrors(errors.into_iter().map(with_advice).collect()))
 }
 
 fn no_replica(error: std::io::Error) -> Diagnostic {
@@ -231,7 +231,7 @@ impl<'a> SuiteTrial<'a> {
         let BoundSuite { model, max_calls, .. } = self.suite;
         Ok(match first_fault(model, &mut self.driver, &self.tests, *max_calls) {
             Ok(None) => TrialResult::Passed,
-            Ok(Some(Ending::TimedOut)) => TrialResult::TimedOut,
+            Ok(Some(TraceEnding::TimedOut)) => TrialResult::TimedOut,
             Ok(Some(_)) => {
                 TrialResult::Failed("a test fails; `pertinent test` shows it".to_owned())
             }
@@ -246,7 +246,7 @@ impl<'a> SuiteTrial<'a> {
 pub struct CommandTrial<'a> {
     commands: UserCommands<'a>,
     /// It says whether a version compiles, if the user has given no build.
-    checker: Option<Checker<'a>>,
+    checker: Option<CompileChecker<'a>>,
     /// There is none if there is no command to run.
     replica: Option<Replica>,
 }
@@ -262,18 +262,18 @@ impl CommandTrial<'_> {
 
         if let Some(build) = self.commands.build {
             match replica.run(build, COMMAND_TIMEOUT)? {
-                Exit::Failure(output) => return Ok(TrialResult::Uncompiled(output)),
-                Exit::Denied(error) => return Ok(TrialResult::Denied(error)),
-                Exit::Success | Exit::TimedOut => {}
+                CommandExit::Failure(output) => return Ok(TrialResult::Uncompiled(output)),
+                CommandExit::Denied(error) => return Ok(TrialResult::Denied(error)),
+                CommandExit::Success | CommandExit::TimedOut => {}
             }
         }
 
         let Some(test) = self.commands.test else { return Ok(TrialResult::Passed) };
         Ok(match replica.run(test, limit.unwrap_or(COMMAND_TIMEOUT))? {
-            Exit::Success => TrialResult::Passed,
-            Exit::Failure(output) => TrialResult::Failed(output),
-            Exit::Denied(error) => TrialResult::Denied(error),
-            Exit::TimedOut => TrialResult::TimedOut,
+            CommandExit::Success => TrialResult::Passed,
+            CommandExit::Failure(output) => TrialResult::Failed(output),
+            CommandExit::Denied(error) => TrialResult::Denied(error),
+            CommandExit::TimedOut => TrialResult::TimedOut,
         })
     }
 }

@@ -117,7 +117,7 @@ impl Names {
 struct ModuleSource {
     ast: Arc<ast::Module>,
     origin: ModuleOrigin,
-    progress: Progress,
+    progress: CheckState,
 }
 
 /// Where a module comes from.
@@ -130,7 +130,7 @@ enum ModuleOrigin {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Progress {
+enum CheckState {
     Unchecked,
     Checking,
     Checked(ModuleId),
@@ -239,7 +239,7 @@ impl Spec {
             names.sources.push(ModuleSource {
                 ast: Arc::new(ast),
                 origin,
-                progress: Progress::Unchecked,
+                progress: CheckState::Unchecked,
             });
         }
     }
@@ -279,16 +279,16 @@ impl Spec {
     /// which is reported at `needed_at`, or a passed limit.
     fn ensure_checked(&mut self, source: SourceId, needed_at: Span) -> Option<ModuleId> {
         match self.names.sources[source].progress {
-            Progress::Checked(module) => return Some(module),
-            Progress::Checking => {
+            CheckState::Checked(module) => return Some(module),
+            CheckState::Checking => {
                 self.report_cycle(source, needed_at);
                 return None;
             }
-            Progress::Unchecked if self.names.given_up => return None,
-            Progress::Unchecked => {}
+            CheckState::Unchecked if self.names.given_up => return None,
+            CheckState::Unchecked => {}
         }
 
-        self.names.sources[source].progress = Progress::Checking;
+        self.names.sources[source].progress = CheckState::Checking;
         self.names.in_progress.push(source);
         // The instances of the module that needs this one must wait for that module's functions.
         let waiting = std::mem::take(&mut self.names.unfinished);
@@ -297,7 +297,7 @@ impl Spec {
 
         self.names.unfinished = waiting;
         self.names.in_progress.pop();
-        self.names.sources[source].progress = Progress::Checked(module);
+        self.names.sources[source].progress = CheckState::Checked(module);
         Some(module)
     }
 

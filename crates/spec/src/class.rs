@@ -89,7 +89,7 @@ impl MethodMeaning {
 
 /// A `Subtype` clause between two classes.
 #[derive(Clone, Copy, Debug)]
-pub struct Claim {
+pub struct SubtypeClaim {
     pub subtype: ClassId,
     pub supertype: ClassId,
     pub span: Span,

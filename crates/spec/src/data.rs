@@ -1,11 +1,11 @@
 //! The algebraic half of a specification: modules, sorts, functions and equations.
 //!
 //! A *sort* is a type of values. A *function* is either a *generator*, which builds the values of
-//! its sort, or an *operation*, which equations define. A sort's [`Shape`] says what its generators
-//! amount to, and its [`Role`] marks it as one of the library's.
+//! its sort, or an *operation*, which equations define. A sort's [`SortShape`] says what its
+//! generators amount to, and its [`SortRole`] marks it as one of the library's.
 
 use pertinent_syntax::Span;
-use pertinent_syntax::ast::{Modifier, Part, keywords};
+use pertinent_syntax::ast::{Modifier, NotationPart, keywords};
 
 use crate::schedule::Rule;
 use crate::{
@@ -36,8 +36,8 @@ pub struct Sort {
     pub name: String,
     pub module: ModuleId,
     pub span: Span,
-    pub shape: Shape,
-    pub role: Option<Role>,
+    pub shape: SortShape,
+    pub role: Option<SortRole>,
     pub generators: Vec<FunctionId>,
     /// Every sort that includes this one, directly or not.
     pub supersorts: Vec<SortId>,
@@ -64,23 +64,23 @@ pub enum Freedom {
 
 impl Sort {
     pub fn is_numeric(&self) -> bool {
-        matches!(self.shape, Shape::Numeric { .. })
+        matches!(self.shape, SortShape::Numeric { .. })
     }
 
     /// Whether its values are the objects of a class.
     pub(crate) fn is_object(&self) -> bool {
-        matches!(self.shape, Shape::Object(_))
+        matches!(self.shape, SortShape::Object(_))
     }
 
     /// Whether it is a set, a bag or a map, whose literals are written in braces.
     pub(crate) fn is_unordered(&self) -> bool {
-        matches!(self.role, Some(Role::Set | Role::Bag | Role::Map))
+        matches!(self.role, Some(SortRole::Set | SortRole::Bag | SortRole::Map))
     }
 }
 
 /// What the values of a sort are made of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Shape {
+pub enum SortShape {
     /// Whole numbers, from `least` up if there is a least.
     Numeric { least: Option<i64> },
     /// An empty value and a generator that adds one item.
@@ -153,7 +153,7 @@ impl Chain {
 /// Marks a sort of the library, or a copy of one, that has special literals and a special form in
 /// programs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
+pub enum SortRole {
     Integer,
     /// Its numbers are in units of `10^-18`.
     Decimal,
@@ -185,7 +185,7 @@ pub enum Equality {
 /// A generator or an operation.
 #[derive(Clone, Debug)]
 pub struct Function {
-    pub notation: Vec<Part>,
+    pub notation: Vec<NotationPart>,
     pub arguments: Vec<SortId>,
     pub result: SortId,
     pub module: ModuleId,
@@ -207,7 +207,7 @@ impl Function {
     /// A public, total operation with no span and no equations yet.
     pub(crate) fn new(
         module: ModuleId,
-        notation: Vec<Part>,
+        notation: Vec<NotationPart>,
         arguments: Vec<SortId>,
         result: SortId,
     ) -> Function {
@@ -228,7 +228,7 @@ impl Function {
 
     /// Whether its notation starts with an operand, as that of an infix or a postfix operator does.
     pub(crate) fn starts_with_operand(&self) -> bool {
-        self.notation[0] == Part::Operand
+        self.notation[0] == NotationPart::Operand
     }
 
     /// The keywords of its notation, with spaces between them.
@@ -327,9 +327,9 @@ impl Theorem {
 }
 
 /// The notation `name _ _`, with so many operands.
-pub(crate) fn prefix_notation(name: &str, operands: usize) -> Vec<Part> {
-    let mut notation = vec![Part::Keyword(name.to_owned())];
-    notation.extend(std::iter::repeat_n(Part::Operand, operands));
+pub(crate) fn prefix_notation(name: &str, operands: usize) -> Vec<NotationPart> {
+    let mut notation = vec![NotationPart::Keyword(name.to_owned())];
+    notation.extend(std::iter::repeat_n(NotationPart::Operand, operands));
     notation
 }
 
@@ -368,7 +368,7 @@ impl Spec {
         let mut found = Vec::new();
         let mut pending = vec![(sort, value)];
         while let Some((sort, value)) = pending.pop() {
-            if let Shape::Object(class) = self.sorts[sort].shape
+            if let SortShape::Object(class) = self.sorts[sort].shape
                 && let Value::Object(object) = *value
             {
                 found.push((object, class));

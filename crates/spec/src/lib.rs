@@ -25,10 +25,11 @@ mod value;
 
 pub use build::{FindLibrary, HASHES_AS, Refused, SAME_AS};
 pub use class::{
-    Arc, Axiom, Claim, Class, DataType, Method, MethodMeaning, Place, Request, StaticObject,
+    Arc, Axiom, Class, DataType, Method, MethodMeaning, Place, Request, StaticObject, SubtypeClaim,
 };
 pub use data::{
-    Chain, Equality, Equation, Freedom, Function, Module, Primitive, Role, Shape, Sort, Theorem,
+    Chain, Equality, Equation, Freedom, Function, Module, Primitive, Sort, SortRole, SortShape,
+    Theorem,
 };
 pub use pertinent_syntax::ast::{MethodKind, Operator, Synchronisation};
 pub use read::OpenFormula;
@@ -71,7 +72,7 @@ pub struct Spec {
     /// A class comes after every class that it depends on.
     pub classes: Table<ClassId, Class>,
     /// The `Subtype` clauses between classes.
-    pub claims: Vec<Claim>,
+    pub claims: Vec<SubtypeClaim>,
     pub methods: Table<MethodId, Method>,
     pub places: Table<PlaceId, Place>,
     /// Behavioural axioms, and also assumptions and refusals, which have the same form.

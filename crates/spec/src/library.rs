@@ -1,10 +1,10 @@
 //! The built-in modules, and what is native about them.
 //!
 //! The library is ordinary CO-OPN/2 and CASL text, embedded in the binary. This file marks, by
-//! name, the sorts that have literals (a [`Role`]) and the operations that are computed natively (a
-//! [`Primitive`]). The caller applies the marks only to the library's modules.
+//! name, the sorts that have literals (a [`SortRole`]) and the operations that are computed
+//! natively (a [`Primitive`]). The caller applies the marks only to the library's modules.
 
-use crate::{Comparison, Primitive, Role};
+use crate::{Comparison, Primitive, SortRole};
 
 /// The name and the text of each CO-OPN/2 file.
 pub(crate) const FILES: [(&str, &str); 5] = [
@@ -59,19 +59,19 @@ pub(crate) fn tuple_text(width: usize) -> String {
 }
 
 /// The role of the library's sort of this name.
-pub(crate) fn role(sort: &str) -> Option<Role> {
+pub(crate) fn role(sort: &str) -> Option<SortRole> {
     Some(match sort {
-        "integer" => Role::Integer,
-        "decimal" => Role::Decimal,
-        "character" => Role::Character,
-        "string" => Role::Text,
-        "list" => Role::List,
-        "set" => Role::Set,
-        "bag" => Role::Bag,
-        "map" => Role::Map,
-        "option" => Role::Option,
-        "pair" | "tuple" => Role::Tuple,
-        "unique" => Role::Unique,
+        "integer" => SortRole::Integer,
+        "decimal" => SortRole::Decimal,
+        "character" => SortRole::Character,
+        "string" => SortRole::Text,
+        "list" => SortRole::List,
+        "set" => SortRole::Set,
+        "bag" => SortRole::Bag,
+        "map" => SortRole::Map,
+        "option" => SortRole::Option,
+        "pair" | "tuple" => SortRole::Tuple,
+        "unique" => SortRole::Unique,
         _ => return None,
     })
 }
@@ -109,8 +109,8 @@ pub(crate) fn primitive(module: &str, name: &str, operands: usize) -> Option<Pri
 
 /// The role of a sort of the built-in CASL library. `Nat` needs none, since its generators show
 /// that it is numeric.
-pub(crate) fn casl_role(sort: &str) -> Option<Role> {
-    (sort == "Int").then_some(Role::Integer)
+pub(crate) fn casl_role(sort: &str) -> Option<SortRole> {
+    (sort == "Int").then_some(SortRole::Integer)
 }
 
 /// What computes an operation of the built-in CASL library, whose first argument is of this sort.

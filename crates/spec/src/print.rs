@@ -6,10 +6,11 @@
 
 use std::fmt::Write;
 
-use pertinent_syntax::ast::Part;
+use pertinent_syntax::ast::NotationPart;
 
 use crate::{
-    Chain, FunctionId, Head, ObjectId, Role, Shape, Sort, SortId, Spec, Term, Value, decimal, deep,
+    Chain, FunctionId, Head, ObjectId, Sort, SortId, SortRole, SortShape, Spec, Term, Value,
+    decimal, deep,
 };
 
 /// A chain with more items prints as `[a, b, c]` even if it has a declared notation, which might
@@ -134,20 +135,20 @@ fn character(value: &Value) -> Option<char> {
 }
 
 /// Whether a notation is `name _ _`, which prints as the call `name(a, b)`.
-fn is_call(notation: &[Part]) -> bool {
-    let [Part::Keyword(name), operands @ ..] = notation else { return false };
+fn is_call(notation: &[NotationPart]) -> bool {
+    let [NotationPart::Keyword(name), operands @ ..] = notation else { return false };
     !operands.is_empty()
         && name.starts_with(char::is_alphabetic)
-        && operands.iter().all(|part| *part == Part::Operand)
+        && operands.iter().all(|part| *part == NotationPart::Operand)
 }
 
 /// Whether an application in this notation needs brackets beside a keyword.
-fn is_open(notation: &[Part]) -> bool {
+fn is_open(notation: &[NotationPart]) -> bool {
     match notation {
         _ if is_call(notation) => false,
-        [Part::Operand, ..] | [.., Part::Operand] => true,
+        [NotationPart::Operand, ..] | [.., NotationPart::Operand] => true,
         // The reader cannot pair up the ends of `<__/__>` in a long term, as it does brackets.
-        [Part::Keyword(first), Part::Operand, ..] => first == "<" || first == "|",
+        [NotationPart::Keyword(first), NotationPart::Operand, ..] => first == "<" || first == "|",
         _ => false,
     }
 }
@@ -155,12 +156,12 @@ fn is_open(notation: &[Part]) -> bool {
 /// Writes the keywords of a notation, and has `write_operand` write the operand of each index.
 fn write_notation(
     out: &mut String,
-    notation: &[Part],
+    notation: &[NotationPart],
     write_operand: &mut dyn FnMut(&mut String, usize),
 ) {
-    let is_among = |part: &Part, signs: &str| match part {
-        Part::Keyword(text) => signs.contains(text.as_str()),
-        Part::Operand => false,
+    let is_among = |part: &NotationPart, signs: &str| match part {
+        NotationPart::Keyword(text) => signs.contains(text.as_str()),
+        NotationPart::Operand => false,
     };
     let is_call = is_call(notation);
 
@@ -176,8 +177,8 @@ fn write_notation(
         out.push_str(separator);
 
         match part {
-            Part::Keyword(keyword) => out.push_str(keyword),
-            Part::Operand => {
+            NotationPart::Keyword(keyword) => out.push_str(keyword),
+            NotationPart::Operand => {
                 write_operand(out, operands);
                 operands += 1;
             }
@@ -209,9 +210,9 @@ impl ValuePrinter<'_> {
         // The generator may belong to a subsort of `sort`.
         let function = &self.spec.functions[generator];
         let exact_sort = &self.spec.sorts[function.result];
-        if let Shape::Chain(chain) = exact_sort.shape {
+        if let SortShape::Chain(chain) = exact_sort.shape {
             self.chain(chain, exact_sort, value);
-        } else if exact_sort.role == Some(Role::Tuple) {
+        } else if exact_sort.role == Some(SortRole::Tuple) {
             self.out.push('(');
             self.separated(&function.arguments, arguments, ", ");
             self.out.push(')');
@@ -223,11 +224,11 @@ impl ValuePrinter<'_> {
     /// Writes a number, which its sort may make a character or a decimal.
     fn number(&mut self, sort: SortId, value: &Value) {
         let role = self.spec.sorts[sort].role;
-        if role == Some(Role::Character)
+        if role == Some(SortRole::Character)
             && let Some(character) = character(value)
         {
             self.string(&character.to_string());
-        } else if role == Some(Role::Decimal) {
+        } else if role == Some(SortRole::Decimal) {
             let units = value.as_number().unwrap_or_default();
             self.out.push_str(&decimal::show(&units, decimal::PLACES));
         } else if let Value::Small(number) = value {
@@ -249,7 +250,7 @@ impl ValuePrinter<'_> {
     /// Writes a value of a sort that is like a list: as a string, in the user's notation, or as a
     /// collection.
     fn chain(&mut self, chain: Chain, sort: &Sort, value: &Value) {
-        if sort.role == Some(Role::Text)
+        if sort.role == Some(SortRole::Text)
             && let Some(text) = self.spec.text_of(chain, value)
         {
             self.string(&text);

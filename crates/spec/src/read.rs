@@ -25,7 +25,7 @@ mod ranges;
 mod sorts;
 mod words;
 
-use pertinent_syntax::{Code, Diagnostic, Kind, Span, Token, phrase};
+use pertinent_syntax::{Code, Diagnostic, Span, Token, TokenKind, phrase};
 use rustc_hash::FxHashSet;
 
 use crate::{ClassId, ModuleId, SortId, Spec, Term, Variable};
@@ -136,7 +136,7 @@ impl Inference {
         let mut tokens = tokens.to_vec();
         for token in tokens.iter_mut().filter(|token| token.is("_")) {
             self.wildcards += 1;
-            token.kind = Kind::Word;
+            token.kind = TokenKind::Word;
             token.text = words::wildcard(self.wildcards);
         }
 

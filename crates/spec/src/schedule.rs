@@ -12,8 +12,8 @@
 use pertinent_syntax::Span;
 
 use crate::{
-    Axiom, FunctionId, Head, MethodId, MethodKind, Operator, PlaceId, Primitive, Request, Shape,
-    SortId, Spec, Synchronisation, Term, Value,
+    Axiom, FunctionId, Head, MethodId, MethodKind, Operator, PlaceId, Primitive, Request, SortId,
+    SortShape, Spec, Synchronisation, Term, Value,
 };
 
 /// The most ways through the `+` of one synchronisation. Each becomes a separate rule, and their
@@ -22,18 +22,18 @@ pub const ALTERNATIVES: usize = 256;
 
 /// What a value must look like. Matching it binds slots.
 #[derive(Clone, Debug)]
-pub enum Pattern {
+pub enum RulePattern {
     /// Any value, which goes into this slot.
     Bind(usize),
     /// A value that equals this term, whose variables are bound.
     Equal(SortId, Term),
     /// This generator, with arguments that match these patterns.
-    Construct(FunctionId, Vec<Pattern>),
+    Construct(FunctionId, Vec<RulePattern>),
     /// A number that is `inner + offset`, or `inner - offset` if `subtracted`, where `inner` is at
     /// least `least`.
-    Offset { offset: Term, subtracted: bool, least: Option<i64>, inner: Box<Pattern> },
+    Offset { offset: Term, subtracted: bool, least: Option<i64>, inner: Box<RulePattern> },
     /// A value that belongs to this subsort of the sort that its position has.
-    Within(SortId, Box<Pattern>),
+    Within(SortId, Box<RulePattern>),
 }
 
 /// One step of a rule. Its `guard` is the piece of source that stops the rule when the step fails.
@@ -47,17 +47,17 @@ pub enum RuleStep {
     /// The value of `subject` must match the pattern.
     Match {
         subject: Term,
-        pattern: Pattern,
+        pattern: RulePattern,
         guard: Span,
     },
     /// A token of the place must match the pattern. It is removed, unless it is only `read`.
     Take {
         place: PlaceId,
-        pattern: Pattern,
+        pattern: RulePattern,
         read: bool,
         guard: Span,
     },
-    Call(Call),
+    Call(RuleCall),
     /// Starts the first operand of a `//`.
     Split,
     /// Ends one operand of a `//`, and starts the next.
@@ -71,20 +71,20 @@ pub enum RuleStep {
 
 /// A call that an axiom synchronises with.
 #[derive(Clone, Debug)]
-pub struct Call {
+pub struct RuleCall {
     /// An input, or for a creation the pattern that receives the new object.
-    pub receiver: Argument,
+    pub receiver: RuleArgument,
     pub method: MethodId,
-    pub arguments: Vec<Argument>,
+    pub arguments: Vec<RuleArgument>,
     pub guard: Span,
 }
 
-/// An argument of a [`Call`]. It is an input if its variables are bound before the call, and
+/// An argument of a [`RuleCall`]. It is an input if its variables are bound before the call, and
 /// otherwise an output.
 #[derive(Clone, Debug)]
-pub enum Argument {
+pub enum RuleArgument {
     Input(Term),
-    Output(Pattern),
+    Output(RulePattern),
 }
 
 /// The form of an equation, or of one alternative of an axiom.
@@ -94,7 +94,7 @@ pub struct Rule {
     pub slots: usize,
     /// For an equation, the pattern of each argument. An axiom has none, and finds argument `i` in
     /// slot `variables + i`.
-    pub patterns: Vec<Pattern>,
+    pub patterns: Vec<RulePattern>,
     pub steps: Vec<RuleStep>,
 }
 
@@ -149,7 +149,13 @@ pub fn axiom(spec: &Spec, axiom: &Axiom, given: &[bool], outputs: bool) -> Vec<R
 }
 
 /// The rule for one way through an axiom: the given arguments, then the tokens, then the calls.
-fn axiom_rule(spec: &Spec, axiom: &Axiom, way: Vec<Move>, given: &[bool], outputs: bool) -> Rule {
+fn axiom_rule(
+    spec: &Spec,
+    axiom: &Axiom,
+    way: Vec<SyncMove>,
+    given: &[bool],
+    outputs: bool,
+) -> Rule {
     let slots = axiom.variables.len() + given.len();
     let mut scheduler = Scheduler::new(spec, vec![false; slots], &axiom.conditions);
     scheduler.bound[Axiom::SELF] = true;
@@ -178,8 +184,8 @@ fn axiom_rule(spec: &Spec, axiom: &Axiom, way: Vec<Move>, given: &[bool], output
     for next in way {
         scheduler.schedule_ready_conditions();
         match next {
-            Move::Call(request) => scheduler.call(request),
-            Move::Bracket(step) => scheduler.steps.push(step),
+            SyncMove::Call(request) => scheduler.call(request),
+            SyncMove::Bracket(step) => scheduler.steps.push(step),
         }
     }
 
@@ -193,17 +199,17 @@ fn axiom_rule(spec: &Spec, axiom: &Axiom, way: Vec<Move>, given: &[bool], output
 
 /// One element of a way through a synchronisation: a call, or a `Split`, `Next` or `Join`.
 #[derive(Debug)]
-pub enum Move<'a, C = Request> {
+pub enum SyncMove<'a, C = Request> {
     Call(&'a C),
     Bracket(RuleStep),
 }
 
 /// A derived `Clone` would needlessly ask for `C: Clone`.
-impl<C> Clone for Move<'_, C> {
+impl<C> Clone for SyncMove<'_, C> {
     fn clone(&self) -> Self {
         match self {
-            Move::Call(call) => Move::Call(call),
-            Move::Bracket(step) => Move::Bracket(step.clone()),
+            SyncMove::Call(call) => SyncMove::Call(call),
+            SyncMove::Bracket(step) => SyncMove::Bracket(step.clone()),
         }
     }
 }
@@ -222,9 +228,9 @@ pub fn count_alternatives<C>(synchronisation: &Synchronisation<C>) -> usize {
 }
 
 /// Each way through the `+` of a synchronisation, as a flat list of moves.
-pub fn alternatives<C>(synchronisation: &Synchronisation<C>) -> Vec<Vec<Move<'_, C>>> {
+pub fn alternatives<C>(synchronisation: &Synchronisation<C>) -> Vec<Vec<SyncMove<'_, C>>> {
     match synchronisation {
-        Synchronisation::Call(call) => vec![vec![Move::Call(call)]],
+        Synchronisation::Call(call) => vec![vec![SyncMove::Call(call)]],
         Synchronisation::Join(Operator::Alternative, parts) => {
             parts.iter().flat_map(alternatives).collect()
         }
@@ -236,11 +242,11 @@ pub fn alternatives<C>(synchronisation: &Synchronisation<C>) -> Vec<Vec<Move<'_,
             ways
         }
         Synchronisation::Join(Operator::Simultaneity, parts) => {
-            let mut ways = vec![vec![Move::Bracket(RuleStep::Split)]];
+            let mut ways = vec![vec![SyncMove::Bracket(RuleStep::Split)]];
             for (index, part) in parts.iter().enumerate() {
                 let bracket =
                     if index + 1 == parts.len() { RuleStep::Join } else { RuleStep::Next };
-                ways = continue_ways(&ways, part, Some(Move::Bracket(bracket)));
+                ways = continue_ways(&ways, part, Some(SyncMove::Bracket(bracket)));
             }
             ways
         }
@@ -249,10 +255,10 @@ pub fn alternatives<C>(synchronisation: &Synchronisation<C>) -> Vec<Vec<Move<'_,
 
 /// Each of `ways` followed by each way through `part`, and then by `bracket` if there is one.
 fn continue_ways<'a, C>(
-    ways: &[Vec<Move<'a, C>>],
+    ways: &[Vec<SyncMove<'a, C>>],
     part: &'a Synchronisation<C>,
-    bracket: Option<Move<'a, C>>,
-) -> Vec<Vec<Move<'a, C>>> {
+    bracket: Option<SyncMove<'a, C>>,
+) -> Vec<Vec<SyncMove<'a, C>>> {
     let tails = alternatives(part);
     let mut longer = Vec::new();
     for way in ways {
@@ -295,7 +301,7 @@ impl<'s> Scheduler<'s> {
     /// The least number of a sort, if it has one.
     fn least(&self, sort: SortId) -> Option<i64> {
         match self.spec.sorts[sort].shape {
-            Shape::Numeric { least } => least,
+            SortShape::Numeric { least } => least,
             _ => None,
         }
     }
@@ -325,7 +331,12 @@ impl<'s> Scheduler<'s> {
         term.is_variable() || term.applies_generator(self.spec) || self.invertible(term).is_some()
     }
 
-    fn patterns(&mut self, terms: &[Term], sorts: &[SortId], guard: Option<Span>) -> Vec<Pattern> {
+    fn patterns(
+        &mut self,
+        terms: &[Term],
+        sorts: &[SortId],
+        guard: Option<Span>,
+    ) -> Vec<RulePattern> {
         terms.iter().zip(sorts).map(|(term, &sort)| self.pattern(term, sort, guard)).collect()
     }
 
@@ -334,26 +345,32 @@ impl<'s> Scheduler<'s> {
     ///
     /// `guard` is blamed for a part that has to be compared later. Without it, that part itself is
     /// blamed.
-    fn pattern(&mut self, term: &Term, sort: SortId, guard: Option<Span>) -> Pattern {
+    fn pattern(&mut self, term: &Term, sort: SortId, guard: Option<Span>) -> RulePattern {
         let narrowed = |pattern| {
-            if term.sort == sort { pattern } else { Pattern::Within(term.sort, Box::new(pattern)) }
+            if term.sort == sort {
+                pattern
+            } else {
+                RulePattern::Within(term.sort, Box::new(pattern))
+            }
         };
 
         match &term.head {
             &Head::Variable(variable) if !self.bound[variable] => {
                 self.bound[variable] = true;
-                narrowed(Pattern::Bind(variable))
+                narrowed(RulePattern::Bind(variable))
             }
-            Head::Constant(Value::Atom(generator)) => Pattern::Construct(*generator, Vec::new()),
-            Head::Variable(_) | Head::Constant(_) => Pattern::Equal(sort, term.clone()),
+            Head::Constant(Value::Atom(generator)) => {
+                RulePattern::Construct(*generator, Vec::new())
+            }
+            Head::Variable(_) | Head::Constant(_) => RulePattern::Equal(sort, term.clone()),
             &Head::Apply(function) if self.spec.functions[function].generator => {
                 let generator = &self.spec.functions[function];
                 let mut parts = self.patterns(&term.arguments, &generator.arguments, guard);
                 if generator.primitive != Some(Primitive::Successor) {
-                    return Pattern::Construct(function, parts);
+                    return RulePattern::Construct(function, parts);
                 }
                 // Numbers are native, so `succ n` is matched as `n + 1`.
-                narrowed(Pattern::Offset {
+                narrowed(RulePattern::Offset {
                     offset: Term::leaf(Head::Constant(Value::Small(1)), term.sort, term.span),
                     subtracted: false,
                     least: self.least(term.sort),
@@ -366,7 +383,7 @@ impl<'s> Scheduler<'s> {
 
     /// The pattern for a term that cannot be matched, such as an operation. It binds a temporary,
     /// and a new condition compares that with the term.
-    fn compare_later(&mut self, term: &Term, sort: SortId, guard: Span) -> Pattern {
+    fn compare_later(&mut self, term: &Term, sort: SortId, guard: Span) -> RulePattern {
         let slot = self.bound.len();
         self.bound.push(true);
 
@@ -378,7 +395,7 @@ impl<'s> Scheduler<'s> {
             span: term.span,
         };
         self.pending.push((equation, guard));
-        Pattern::Bind(slot)
+        RulePattern::Bind(slot)
     }
 
     /// The step for a condition, if its variables allow one yet.
@@ -397,7 +414,7 @@ impl<'s> Scheduler<'s> {
         }
 
         let pattern = match self.invertible(unknown_side) {
-            Some(Invertible { unknown, known, subtracted }) => Pattern::Offset {
+            Some(Invertible { unknown, known, subtracted }) => RulePattern::Offset {
                 offset: known.clone(),
                 subtracted,
                 least: self.least(unknown_side.sort),
@@ -456,19 +473,23 @@ impl<'s> Scheduler<'s> {
             request.arguments.iter().map(|argument| self.is_ready(argument)).collect();
 
         let receiver = if creates {
-            Argument::Output(self.pattern(&request.receiver, request.receiver.sort, Some(guard)))
+            RuleArgument::Output(self.pattern(
+                &request.receiver,
+                request.receiver.sort,
+                Some(guard),
+            ))
         } else {
-            Argument::Input(request.receiver.clone())
+            RuleArgument::Input(request.receiver.clone())
         };
         let mut arguments = Vec::with_capacity(request.arguments.len());
         for (index, (term, &sort)) in request.arguments.iter().zip(&method.parameters).enumerate() {
             arguments.push(if are_inputs[index] {
-                Argument::Input(term.clone())
+                RuleArgument::Input(term.clone())
             } else {
-                Argument::Output(self.pattern(term, sort, Some(guard)))
+                RuleArgument::Output(self.pattern(term, sort, Some(guard)))
             });
         }
-        self.steps.push(RuleStep::Call(Call {
+        self.steps.push(RuleStep::Call(RuleCall {
             receiver,
             method: request.method,
             arguments,
@@ -478,7 +499,7 @@ impl<'s> Scheduler<'s> {
 
     /// Schedules the conditions that are left, and sees to it that the `needed` terms can be
     /// evaluated after the last step.
-    fn finish(mut self, needed: Vec<&Term>, patterns: Vec<Pattern>) -> Rule {
+    fn finish(mut self, needed: Vec<&Term>, patterns: Vec<RulePattern>) -> Rule {
         self.schedule_ready_conditions();
 
         let waiting: Vec<Term> =

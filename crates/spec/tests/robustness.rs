@@ -242,7 +242,7 @@ fn mutated_suites_are_read_or_explained() {
             let mut errors = Vec::new();
             let mut formulas = Vec::new();
             suite::parse(&spec.sources, file, false, &mut errors, |line| {
-                if let suite::Statement::Formula(formula) = line.statement {
+                if let suite::SuiteStatement::Formula(formula) = line.statement {
                     formulas.push(formula);
                 }
                 Ok(())

@@ -28,7 +28,7 @@ pub enum Modifier {
     Parameter,
 }
 
-/// One module, with the declarations of its `Interface` and its `Body` together.
+/// One module, with the declarations of its `Interface` and its `ClauseBody` together.
 #[derive(Clone, Debug, Default)]
 pub struct Module {
     pub name: String,
@@ -41,7 +41,7 @@ pub struct Module {
     pub dropped: Vec<String>,
     /// The parameter modules of a generic module.
     pub parameters: Vec<Name>,
-    pub parents: Vec<Parent>,
+    pub parents: Vec<ParentClause>,
     /// The modules named under `Use`.
     pub uses: Vec<Name>,
     pub sorts: Vec<SortDecl>,
@@ -63,7 +63,7 @@ pub struct Module {
 
 /// An `Inherit` or `As` clause, with the sections that qualify it.
 #[derive(Clone, Debug)]
-pub struct Parent {
+pub struct ParentClause {
     pub name: Name,
     /// The actual parameters after `As`, each a module or a sort; `None` for `Inherit`.
     pub actuals: Option<Vec<SortExpr>>,
@@ -77,10 +77,10 @@ pub struct Parent {
     pub undefined: Vec<Notation>,
 }
 
-impl Parent {
+impl ParentClause {
     /// A clause that nothing qualifies yet.
-    pub fn new(name: Name, actuals: Option<Vec<SortExpr>>) -> Parent {
-        Parent {
+    pub fn new(name: Name, actuals: Option<Vec<SortExpr>>) -> ParentClause {
+        ParentClause {
             name,
             actuals,
             morphism: Vec::new(),
@@ -93,7 +93,7 @@ impl Parent {
 
 /// One piece of a [`Notation`]: a keyword, or the `_` that stands for an operand.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Part {
+pub enum NotationPart {
     Keyword(String),
     Operand,
 }
@@ -101,21 +101,21 @@ pub enum Part {
 /// How a function or a method is written, as `_ + _`, `take _ from _` or `balance`.
 #[derive(Clone, Debug)]
 pub struct Notation {
-    pub parts: Vec<Part>,
+    pub parts: Vec<NotationPart>,
     pub span: Span,
 }
 
 /// The keywords of a notation, without its operands: `+`, `take from`.
-pub fn keywords(parts: &[Part]) -> impl Iterator<Item = &str> {
+pub fn keywords(parts: &[NotationPart]) -> impl Iterator<Item = &str> {
     parts.iter().filter_map(|part| match part {
-        Part::Keyword(keyword) => Some(keyword.as_str()),
-        Part::Operand => None,
+        NotationPart::Keyword(keyword) => Some(keyword.as_str()),
+        NotationPart::Operand => None,
     })
 }
 
 /// The number of `_` in a notation.
-pub fn count_operands(parts: &[Part]) -> usize {
-    parts.iter().filter(|part| **part == Part::Operand).count()
+pub fn count_operands(parts: &[NotationPart]) -> usize {
+    parts.iter().filter(|part| **part == NotationPart::Operand).count()
 }
 
 impl Notation {
@@ -200,13 +200,13 @@ pub struct Clause {
     pub label: Option<Name>,
     /// The pieces between `&`.
     pub conditions: Vec<Phrase>,
-    pub body: Body,
+    pub body: ClauseBody,
     pub span: Span,
 }
 
 /// What follows the last `=>` of a clause.
 #[derive(Clone, Debug)]
-pub enum Body {
+pub enum ClauseBody {
     /// An equation, a `Def` formula, or in a theorem any condition.
     Algebraic(Phrase),
     Behavioural(Box<Behaviour>),
@@ -215,8 +215,8 @@ pub enum Body {
 /// `event With synchronisation : precondition -> postcondition Raises refusal`
 #[derive(Clone, Debug)]
 pub struct Behaviour {
-    pub event: Call,
-    pub synchronisation: Option<Synchronisation<Call>>,
+    pub event: WrittenCall,
+    pub synchronisation: Option<Synchronisation<WrittenCall>>,
     pub pre: Vec<Phrase>,
     pub post: Vec<Phrase>,
     pub raises: Option<Name>,
@@ -224,7 +224,7 @@ pub struct Behaviour {
 
 /// `object:Class.method (arguments)`, where all but the method may be missing.
 #[derive(Clone, Debug)]
-pub struct Call {
+pub struct WrittenCall {
     pub object: Option<Name>,
     pub class: Option<Name>,
     pub method: Name,
@@ -254,8 +254,8 @@ impl Operator {
     }
 }
 
-/// Calls joined by `..`, `//` and `+`. `C` is a written [`Call`] here, and a resolved call in later
-/// phases.
+/// Calls joined by `..`, `//` and `+`. `C` is a written [`WrittenCall`] here, and a resolved call
+/// in later phases.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Synchronisation<C> {
     Call(C),

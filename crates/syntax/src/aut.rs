@@ -15,19 +15,19 @@ use crate::{Code, Diagnostic, FileId, Sources, Span};
 
 /// A label or a pattern, without its quotes, and where it first stands.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Label {
+pub struct WrittenLabel {
     pub text: String,
     pub span: Span,
 }
 
 /// One line of the file, as indices into [`Automaton::states`] and [`Automaton::labels`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Transition {
+pub struct AutTransition {
     pub from: u32,
     pub label: u32,
     pub to: u32,
     /// The byte offset of the line's `(`, from which [`transition_span`] finds the whole line.
-    pub at: u32,
+    pub offset: u32,
 }
 
 /// The contents of an `.aut` file. States and labels are numbered in the order of their first use,
@@ -37,9 +37,9 @@ pub struct Automaton {
     pub file: FileId,
     /// Where each state is first written.
     pub states: Vec<Span>,
-    pub labels: Vec<Label>,
+    pub labels: Vec<WrittenLabel>,
     /// In the order of the file, duplicates included.
-    pub transitions: Vec<Transition>,
+    pub transitions: Vec<AutTransition>,
 }
 
 /// The span of the transition whose `(` is at `offset`.
@@ -195,11 +195,11 @@ impl<'t> AutParser<'t> {
         let Some([from, label, to]) = fields(line) else {
             return Err(self.error(line, "expected a transition", TRANSITION_HELP));
         };
-        let transition = Transition {
+        let transition = AutTransition {
             from: self.state(from)?,
             label: self.label(label)?,
             to: self.state(to)?,
-            at: self.span(line).start,
+            offset: self.span(line).start,
         };
         self.automaton.transitions.push(transition);
         Ok(())
@@ -263,7 +263,7 @@ impl<'t> AutParser<'t> {
         self.check_label(written)?;
 
         let index = self.automaton.labels.len() as u32;
-        self.automaton.labels.push(Label { text: text.to_owned(), span: self.span(text) });
+        self.automaton.labels.push(WrittenLabel { text: text.to_owned(), span: self.span(text) });
         self.labels.insert(text, index);
         Ok(index)
     }
@@ -339,7 +339,7 @@ fn spans_two_transitions(label: &str, is_quoted: bool) -> bool {
 pub struct Directions {
     /// Are the listed labels the specification's inputs, or its outputs?
     pub lists_inputs: bool,
-    pub patterns: Vec<Label>,
+    pub patterns: Vec<WrittenLabel>,
 }
 
 /// Reads an `.io` file: the line `input` or `output`, and then one pattern a line.
@@ -368,7 +368,8 @@ pub fn parse_io(sources: &Sources, file: FileId) -> Result<Directions, Diagnosti
             None if line.starts_with('"') => return Err(error(line, "this quote is never closed")),
             None => line,
         };
-        patterns.push(Label { text: pattern.to_owned(), span: span_in(text, file, pattern) });
+        patterns
+            .push(WrittenLabel { text: pattern.to_owned(), span: span_in(text, file, pattern) });
     }
     Ok(Directions { lists_inputs: first.eq_ignore_ascii_case("input"), patterns })
 }

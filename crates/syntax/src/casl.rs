@@ -16,7 +16,7 @@ mod structure;
 
 use std::fmt;
 
-use crate::ast::Part;
+use crate::ast::NotationPart;
 use crate::{Diagnostic, Name, Phrase, Span};
 pub use formula::{MEMBER, SORTED, left_out};
 pub use library::parse;
@@ -25,7 +25,7 @@ pub use library::parse;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Id {
     /// The keywords, and an operand for each `__`.
-    pub parts: Vec<Part>,
+    pub parts: Vec<NotationPart>,
     /// The names in the square brackets of a compound name.
     pub components: Vec<Id>,
 }
@@ -34,18 +34,18 @@ impl Id {
     /// The notation of a function that has this name and so many arguments.
     ///
     /// The components join the last keyword. A name with no `__` stands before its operands.
-    pub fn notation(&self, arguments: usize) -> Vec<Part> {
+    pub fn notation(&self, arguments: usize) -> Vec<NotationPart> {
         let mut parts = self.parts.clone();
-        let last_keyword = parts.iter_mut().rfind(|part| **part != Part::Operand);
-        if let Some(Part::Keyword(last_keyword)) = last_keyword
+        let last_keyword = parts.iter_mut().rfind(|part| **part != NotationPart::Operand);
+        if let Some(NotationPart::Keyword(last_keyword)) = last_keyword
             && !self.components.is_empty()
         {
             let components: Vec<String> = self.components.iter().map(Id::to_string).collect();
             *last_keyword += &format!("[{}]", components.join(","));
         }
 
-        if !parts.contains(&Part::Operand) {
-            parts.extend(std::iter::repeat_n(Part::Operand, arguments));
+        if !parts.contains(&NotationPart::Operand) {
+            parts.extend(std::iter::repeat_n(NotationPart::Operand, arguments));
         }
         parts
     }
@@ -55,8 +55,8 @@ impl fmt::Display for Id {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for part in self.notation(0) {
             match part {
-                Part::Keyword(keyword) => f.write_str(&keyword)?,
-                Part::Operand => f.write_str("__")?,
+                NotationPart::Keyword(keyword) => f.write_str(&keyword)?,
+                NotationPart::Operand => f.write_str("__")?,
             }
         }
         Ok(())

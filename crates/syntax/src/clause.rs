@@ -9,7 +9,9 @@
 
 use std::ops::RangeInclusive;
 
-use crate::ast::{Behaviour, Body, Call, Clause, ClauseKind, Operator, Synchronisation};
+use crate::ast::{
+    Behaviour, Clause, ClauseBody, ClauseKind, Operator, Synchronisation, WrittenCall,
+};
 use crate::phrase::{self, contains, cut, expected, find, span_of, split, starts_with, top_level};
 use crate::{Code, Diagnostic, Name, Phrase, Span, Token, limits};
 
@@ -54,7 +56,7 @@ fn body(
     kind: ClauseKind,
     in_class: bool,
     span: Span,
-) -> Result<Body, Diagnostic> {
+) -> Result<ClauseBody, Diagnostic> {
     if tokens.is_empty() {
         let what = if in_class { "an event" } else { "an equation" };
         return Err(expected(tokens, what, span.after()));
@@ -69,14 +71,14 @@ fn body(
 
     // An event may stand alone, with no marking. In a theorem, such a body is a condition.
     if has_net_part || (in_class && kind != ClauseKind::Theorem && !is_algebraic(tokens)) {
-        Ok(Body::Behavioural(Box::new(behaviour(tokens, span)?)))
+        Ok(ClauseBody::Behavioural(Box::new(behaviour(tokens, span)?)))
     } else {
-        Ok(Body::Algebraic(tokens.to_vec()))
+        Ok(ClauseBody::Algebraic(tokens.to_vec()))
     }
 }
 
-fn count_tokens_and_calls(body: &Body) -> usize {
-    let Body::Behavioural(behaviour) = body else { return 0 };
+fn count_tokens_and_calls(body: &ClauseBody) -> usize {
+    let ClauseBody::Behavioural(behaviour) = body else { return 0 };
     let calls = behaviour.synchronisation.as_ref().map_or(0, |with| with.calls().len());
     behaviour.pre.len() + behaviour.post.len() + calls
 }
@@ -256,7 +258,7 @@ fn check_is_event(tokens: &[Token]) -> Result<(), Diagnostic> {
 pub(crate) fn synchronisation(
     mut tokens: &[Token],
     near: Span,
-) -> Result<Synchronisation<Call>, Diagnostic> {
+) -> Result<Synchronisation<WrittenCall>, Diagnostic> {
     while let Some(inner) = phrase::inside(tokens, "(") {
         tokens = inner;
     }
@@ -277,7 +279,7 @@ pub(crate) fn synchronisation(
 }
 
 /// Reads `object:Class.method arguments`, where all but the method may be missing.
-fn call(tokens: &[Token], near: Span) -> Result<Call, Diagnostic> {
+fn call(tokens: &[Token], near: Span) -> Result<WrittenCall, Diagnostic> {
     let span = span_of(tokens, near);
     let take_name =
         |tokens, what| phrase::leading_name(tokens).ok_or_else(|| expected(tokens, what, span));
@@ -302,7 +304,7 @@ fn call(tokens: &[Token], near: Span) -> Result<Call, Diagnostic> {
     };
 
     check_arguments(rest)?;
-    Ok(Call { object, class, method, arguments: rest.to_vec(), span })
+    Ok(WrittenCall { object, class, method, arguments: rest.to_vec(), span })
 }
 
 /// Checks that the tokens after a method's name hold its arguments and nothing more.

@@ -10,9 +10,9 @@
 mod arithmetic;
 mod pattern;
 
-use crate::ast::Call;
+use crate::ast::WrittenCall;
 use crate::phrase::{self, cut, expected, inside, leading_name, span_of, split, top_level};
-use crate::{Code, Diagnostic, Kind, Name, Phrase, Span, Token};
+use crate::{Code, Diagnostic, Name, Phrase, Span, Token, TokenKind};
 use arithmetic::{comparison, sum};
 use pattern::pattern;
 
@@ -40,17 +40,17 @@ const PREDICATES: [&str; 12] = [
 
 /// The shape of a formula: a formula with variables.
 #[derive(Clone, Debug)]
-pub enum Pattern {
+pub enum FormulaPattern {
     True,
     Variable(Name),
-    Event(Box<Call>, Box<Pattern>),
+    Event(Box<WrittenCall>, Box<FormulaPattern>),
     /// `<e> rest`, where the variable `e` stands for any event.
-    AnyEvent(Name, Box<Pattern>),
-    Not(Box<Pattern>),
-    And(Box<Pattern>, Box<Pattern>),
+    AnyEvent(Name, Box<FormulaPattern>),
+    Not(Box<FormulaPattern>),
+    And(Box<FormulaPattern>, Box<FormulaPattern>),
     /// `first | second`: the second pattern in place of each `T` of the first. With a path, as in
     /// `first |[left] second`, it replaces only the `T` at the end of that path.
-    Concatenation(Box<Pattern>, Option<Vec<Side>>, Box<Pattern>),
+    Concatenation(Box<FormulaPattern>, Option<Vec<Side>>, Box<FormulaPattern>),
 }
 
 /// The way that a path takes at an `and`.
@@ -93,7 +93,7 @@ pub type Sum = Vec<(i128, Quantity)>;
 #[derive(Clone, Debug)]
 pub enum Atom {
     /// `f = pattern`, or `shape (f, pattern)`.
-    Is(Name, Pattern),
+    Is(Name, FormulaPattern),
     /// The predicate has this truth value on the formula.
     Holds { formula: Name, predicate: Predicate, truth: bool },
     /// A comparison of the sum with 0. The flags say whether it may be less, equal and greater.
@@ -224,7 +224,7 @@ fn negate(atom: Atom, span: Span) -> Result<Atom, Diagnostic> {
 fn is_pattern(tokens: &[Token]) -> bool {
     let has_arithmetic = tokens
         .iter()
-        .any(|token| token.kind == Kind::Number || token.is_any(&["+", "*", "nb", "depth"]));
+        .any(|token| token.kind == TokenKind::Number || token.is_any(&["+", "*", "nb", "depth"]));
     // The arguments of an event may hold arithmetic too.
     let has_formula_signs = tokens.iter().any(|token| token.is_any(&["<", "|"]));
     has_formula_signs || !has_arithmetic

@@ -6,7 +6,7 @@
 //! `not` and `<event>` bind tighter than `and`. A run of events is a list, so a long test is not a
 //! deep tree.
 
-use crate::ast::{Call, Synchronisation};
+use crate::ast::{Synchronisation, WrittenCall};
 use crate::phrase::{self, expected, span_of};
 use crate::{Code, Diagnostic, Span, Token, clause, limits};
 
@@ -108,7 +108,7 @@ impl<E> Formula<E> {
 }
 
 /// A formula as it was written.
-pub type Written = Formula<Synchronisation<Call>>;
+pub type WrittenFormula = Formula<Synchronisation<WrittenCall>>;
 
 /// Do these tokens look like a formula rather than a term?
 pub fn is_formula(tokens: &[Token]) -> bool {
@@ -117,7 +117,7 @@ pub fn is_formula(tokens: &[Token]) -> bool {
 }
 
 /// Reads all of `tokens` as one formula. `near` is blamed if there are none.
-pub fn parse(tokens: &[Token], near: Span) -> Result<Written, Diagnostic> {
+pub fn parse(tokens: &[Token], near: Span) -> Result<WrittenFormula, Diagnostic> {
     phrase::check_balance(tokens)?;
     let mut parser = FormulaParser { rest: tokens, end: span_of(tokens, near).after(), depth: 0 };
     let formula = parser.conjunction()?;
@@ -129,7 +129,9 @@ pub fn parse(tokens: &[Token], near: Span) -> Result<Written, Diagnostic> {
 }
 
 /// Takes `<event>` off the front of the tokens, if they start with one.
-pub(crate) fn event(rest: &mut &[Token]) -> Result<Option<Synchronisation<Call>>, Diagnostic> {
+pub(crate) fn event(
+    rest: &mut &[Token],
+) -> Result<Option<Synchronisation<WrittenCall>>, Diagnostic> {
     if !phrase::starts_with(rest, "<") {
         return Ok(None);
     }
@@ -177,7 +179,7 @@ impl FormulaParser<'_> {
     }
 
     /// Reads paths joined by `and`.
-    fn conjunction(&mut self) -> Result<Written, Diagnostic> {
+    fn conjunction(&mut self) -> Result<WrittenFormula, Diagnostic> {
         let mut branches = vec![self.path()?];
         while self.eat("and") {
             branches.push(self.path()?);
@@ -189,7 +191,7 @@ impl FormulaParser<'_> {
     }
 
     /// Reads any number of events, and then `T`, `not path` or a bracketed conjunction.
-    fn path(&mut self) -> Result<Written, Diagnostic> {
+    fn path(&mut self) -> Result<WrittenFormula, Diagnostic> {
         self.depth += 1;
         if self.depth > limits::NESTING {
             let here = self.rest.first().map_or(self.end, |token| token.span);

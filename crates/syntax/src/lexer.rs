@@ -12,7 +12,7 @@ use crate::{Code, Diagnostic, Sources, Span, limits};
 
 /// What sort of characters a token is made of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum TokenKind {
     Word,
     Number,
     /// A string literal; the token's text is its content.
@@ -22,7 +22,7 @@ pub enum Kind {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Token {
-    pub kind: Kind,
+    pub kind: TokenKind,
     pub text: String,
     pub span: Span,
     /// Whether it touches the token before, with no space between them.
@@ -34,7 +34,7 @@ pub struct Token {
 impl Token {
     /// Is this the given word or symbol? A string literal is neither.
     pub fn is(&self, text: &str) -> bool {
-        self.kind != Kind::Text && self.text == text
+        self.kind != TokenKind::Text && self.text == text
     }
 
     /// Is this one of the given words or symbols?
@@ -44,12 +44,12 @@ impl Token {
 
     /// Is this an opening bracket of any kind?
     pub fn opens(&self) -> bool {
-        self.kind == Kind::Symbol && matches!(&*self.text, "(" | "[" | "{")
+        self.kind == TokenKind::Symbol && matches!(&*self.text, "(" | "[" | "{")
     }
 
     /// Is this a closing bracket of any kind?
     pub fn closes(&self) -> bool {
-        self.kind == Kind::Symbol && matches!(&*self.text, ")" | "]" | "}")
+        self.kind == TokenKind::Symbol && matches!(&*self.text, ")" | "]" | "}")
     }
 }
 
@@ -120,7 +120,7 @@ impl LexError {
 }
 
 /// The kind and the text of a token, or why there is none.
-type Lexed = Result<(Kind, String), LexError>;
+type Lexed = Result<(TokenKind, String), LexError>;
 
 /// Reads the token at the start of `rest`, whose first character is `first`. The number is how many
 /// bytes it takes, even if it is an error.
@@ -129,11 +129,11 @@ fn next_token(rest: &str, first: char) -> (usize, Lexed) {
     if first.is_ascii_digit() {
         number(rest)
     } else if rest.starts_with("-->") || rest.starts_with("==>") {
-        (3, Ok((Kind::Symbol, rest[1..3].to_owned())))
+        (3, Ok((TokenKind::Symbol, rest[1..3].to_owned())))
     } else if let Some((kind, plain)) = plain_spelling(first) {
         // A typographic dash may be the shaft of an arrow.
         if plain == "-" && rest[width..].starts_with('>') {
-            return (width + 1, Ok((Kind::Symbol, "->".to_owned())));
+            return (width + 1, Ok((TokenKind::Symbol, "->".to_owned())));
         }
         (width, Ok((kind, plain.to_owned())))
     } else if first.is_alphabetic() {
@@ -151,7 +151,7 @@ fn next_token(rest: &str, first: char) -> (usize, Lexed) {
     } else {
         let pair = ["->", "=>", "::", "..", "//"].into_iter().find(|pair| rest.starts_with(pair));
         let length = pair.map_or(width, str::len);
-        (length, Ok((Kind::Symbol, rest[..length].to_owned())))
+        (length, Ok((TokenKind::Symbol, rest[..length].to_owned())))
     }
 }
 
@@ -163,7 +163,7 @@ fn number(rest: &str) -> (usize, Lexed) {
     {
         length += 1 + digits_length(fraction);
     }
-    (length, Ok((Kind::Number, rest[..length].replace('_', ""))))
+    (length, Ok((TokenKind::Number, rest[..length].replace('_', ""))))
 }
 
 /// The length of the digits that a text starts with, and of any `_` between them.
@@ -188,7 +188,7 @@ pub(crate) fn is_invisible(c: char) -> bool {
 }
 
 /// The ASCII token that a typographic character stands for.
-fn plain_spelling(c: char) -> Option<(Kind, &'static str)> {
+fn plain_spelling(c: char) -> Option<(TokenKind, &'static str)> {
     let symbol = match c {
         '‐' | '‑' | '‒' | '–' | '—' | '−' => "-",
         '‘' | '’' | '′' | '´' => "'",
@@ -201,12 +201,12 @@ fn plain_spelling(c: char) -> Option<(Kind, &'static str)> {
         '⟨' | '\u{2329}' | '\u{3008}' => "<",
         '⟩' | '\u{232a}' | '\u{3009}' => ">",
         '…' => "...",
-        '¬' => return Some((Kind::Word, "not")),
-        '∧' => return Some((Kind::Word, "and")),
-        '∨' => return Some((Kind::Word, "or")),
+        '¬' => return Some((TokenKind::Word, "not")),
+        '∧' => return Some((TokenKind::Word, "and")),
+        '∨' => return Some((TokenKind::Word, "or")),
         _ => return None,
     };
-    Some((Kind::Symbol, symbol))
+    Some((TokenKind::Symbol, symbol))
 }
 
 /// Reads letters and digits, with `_` between them. At either end, `_` marks an operand instead.
@@ -222,7 +222,7 @@ fn word(rest: &str) -> (usize, Lexed) {
     } else {
         written.chars().filter(|&c| !is_invisible(c)).nfkc().collect()
     };
-    (written.len(), Ok((Kind::Word, text)))
+    (written.len(), Ok((TokenKind::Word, text)))
 }
 
 /// Reads a string literal, which must end on its line. A typographic quote closes it only if
@@ -237,7 +237,7 @@ fn string(rest: &str, opening: char) -> (usize, Lexed) {
         if c == '"' || (opening != '"' && matches!(c, '“' | '”')) {
             let lexed = match problem {
                 Some(error) => Err(error),
-                None => Ok((Kind::Text, content)),
+                None => Ok((TokenKind::Text, content)),
             };
             return (offset + c.len_utf8(), lexed);
         }

@@ -22,7 +22,7 @@ pub mod suite;
 pub mod trace;
 
 pub use diagnostic::{Cause, Code, Diagnostic, Severity, closest, listing};
-pub use lexer::{Kind, Token, lex};
+pub use lexer::{Token, TokenKind, lex};
 pub use module::parse_modules;
 pub use phrase::{Name, Phrase};
 pub use source::{FileId, Location, Sources, Span};

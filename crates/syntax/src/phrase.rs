@@ -4,7 +4,7 @@
 //! outside all brackets, and then read each piece. The functions that cut assume that
 //! [`check_balance`] has passed. The errors that all those parsers share are here too.
 
-use crate::{Code, Diagnostic, Kind, Span, Token, limits};
+use crate::{Code, Diagnostic, Span, Token, TokenKind, limits};
 
 /// Tokens whose brackets balance.
 pub type Phrase = Vec<Token>;
@@ -150,9 +150,9 @@ pub fn join(tokens: &[Token]) -> Name {
 /// follows it.
 pub fn leading_name(tokens: &[Token]) -> Option<(Name, &[Token])> {
     let is_word =
-        |position: usize| tokens.get(position).is_some_and(|token| token.kind == Kind::Word);
+        |position: usize| tokens.get(position).is_some_and(|token| token.kind == TokenKind::Word);
     let touches = |position: usize| {
-        tokens.get(position).is_some_and(|token| token.glued && token.kind != Kind::Text)
+        tokens.get(position).is_some_and(|token| token.glued && token.kind != TokenKind::Text)
     };
 
     let first_word = if tokens.first()?.is("#") && touches(1) { 1 } else { 0 };
@@ -163,9 +163,9 @@ pub fn leading_name(tokens: &[Token]) -> Option<(Name, &[Token])> {
     let mut end = first_word + 1;
     while touches(end) {
         match &*tokens[end].text {
-            "-" if touches(end + 1) && tokens[end + 1].kind != Kind::Symbol => end += 2,
+            "-" if touches(end + 1) && tokens[end + 1].kind != TokenKind::Symbol => end += 2,
             "?" | "!" | "'" => end += 1,
-            _ if tokens[end].kind != Kind::Symbol => end += 1,
+            _ if tokens[end].kind != TokenKind::Symbol => end += 1,
             _ => break,
         }
     }

@@ -25,7 +25,7 @@ pub enum Spelling {
 
 /// A pattern for one event, as `refused c.withdraw#2(a, _) [a > 5]`.
 #[derive(Clone, Debug)]
-pub struct Event {
+pub struct PurposeEvent {
     pub span: Span,
     /// Whether it matches a call that is refused, and not one that succeeds.
     pub refused: bool,
@@ -39,39 +39,39 @@ pub struct Event {
     pub condition: Option<Span>,
 }
 
-/// A regular expression over events. Each number is a position in [`Written::events`].
+/// A regular expression over events. Each number is a position in [`WrittenPurpose::events`].
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Sequence {
+pub enum PurposeExpr {
     Event(usize),
     /// One event that matches none of these patterns. With no patterns, it is any one event.
     NoneOf(Vec<usize>),
-    Then(Vec<Sequence>),
-    Either(Vec<Sequence>),
+    Then(Vec<PurposeExpr>),
+    Either(Vec<PurposeExpr>),
     /// A sequence with the least and, if there is one, the greatest number of its repetitions.
-    Repeat(Box<Sequence>, usize, Option<usize>),
+    Repeat(Box<PurposeExpr>, usize, Option<usize>),
 }
 
-impl Sequence {
+impl PurposeExpr {
     /// Any number of any events.
-    fn gap() -> Sequence {
-        Sequence::Repeat(Box::new(Sequence::NoneOf(Vec::new())), 0, None)
+    fn gap() -> PurposeExpr {
+        PurposeExpr::Repeat(Box::new(PurposeExpr::NoneOf(Vec::new())), 0, None)
     }
 }
 
 /// A purpose as it was written.
 #[derive(Clone, Debug)]
-pub struct Written {
+pub struct WrittenPurpose {
     /// The text on one line, without comments.
     pub line: String,
-    pub events: Vec<Event>,
+    pub events: Vec<PurposeEvent>,
     /// What a test must match from its first event on. It starts with a gap unless it is anchored.
-    pub sequence: Sequence,
+    pub sequence: PurposeExpr,
     /// The positions in `events` of the patterns after `avoid`.
     pub avoided: Vec<usize>,
 }
 
 /// Reads the text of a span as one purpose.
-pub fn parse(sources: &Sources, span: Span) -> Result<Written, Diagnostic> {
+pub fn parse(sources: &Sources, span: Span) -> Result<WrittenPurpose, Diagnostic> {
     let mut parser = PurposeParser {
         text: sources.slice(span),
         span,
@@ -84,7 +84,7 @@ pub fn parse(sources: &Sources, span: Span) -> Result<Written, Diagnostic> {
     let is_anchored = parser.eat("^");
     let mut sequence = parser.alternatives()?;
     if !is_anchored {
-        sequence = Sequence::Then(vec![Sequence::gap(), sequence]);
+        sequence = PurposeExpr::Then(vec![PurposeExpr::gap(), sequence]);
     }
 
     let mut avoided = Vec::new();
@@ -94,7 +94,7 @@ pub fn parse(sources: &Sources, span: Span) -> Result<Written, Diagnostic> {
     if !parser.rest().is_empty() {
         return Err(parser.unexpected());
     }
-    Ok(Written { line: parser.on_one_line(), events: parser.events, sequence, avoided })
+    Ok(WrittenPurpose { line: parser.on_one_line(), events: parser.events, sequence, avoided })
 }
 
 /// Can this character stand anywhere in a name that has no quotes?
@@ -174,7 +174,7 @@ struct PurposeParser<'t> {
     /// How many bytes of `text` are read.
     offset: usize,
     /// The patterns of the events that are read so far.
-    events: Vec<Event>,
+    events: Vec<PurposeEvent>,
     /// The ranges in `text` of the comments that are passed so far.
     comments: Vec<Range<usize>>,
     /// How many brackets are open.
@@ -254,7 +254,7 @@ impl<'t> PurposeParser<'t> {
     }
 
     /// Reads sequences joined by `|`.
-    fn alternatives(&mut self) -> Result<Sequence, Diagnostic> {
+    fn alternatives(&mut self) -> Result<PurposeExpr, Diagnostic> {
         let mut alternatives = vec![self.sequence()?];
         while self.eat("|") {
             alternatives.push(self.sequence()?);
@@ -262,7 +262,7 @@ impl<'t> PurposeParser<'t> {
         if alternatives.len() == 1 {
             return Ok(alternatives.remove(0));
         }
-        Ok(Sequence::Either(alternatives))
+        Ok(PurposeExpr::Either(alternatives))
     }
 
     fn eat_gap(&mut self) -> bool {
@@ -270,16 +270,16 @@ impl<'t> PurposeParser<'t> {
     }
 
     /// Reads repetitions joined by `.` and by gaps. A gap may also stand at either end.
-    fn sequence(&mut self) -> Result<Sequence, Diagnostic> {
+    fn sequence(&mut self) -> Result<PurposeExpr, Diagnostic> {
         let mut parts = Vec::new();
         if self.eat_gap() {
-            parts.push(Sequence::gap());
+            parts.push(PurposeExpr::gap());
         }
 
         loop {
             parts.push(self.repetition()?);
             let continues = if self.eat_gap() {
-                parts.push(Sequence::gap());
+                parts.push(PurposeExpr::gap());
                 !self.is_at_end_of_sequence()
             } else {
                 // `..` is a slip, which is left whole for the caller to report.
@@ -289,7 +289,7 @@ impl<'t> PurposeParser<'t> {
                 break;
             }
         }
-        Ok(if parts.len() == 1 { parts.remove(0) } else { Sequence::Then(parts) })
+        Ok(if parts.len() == 1 { parts.remove(0) } else { PurposeExpr::Then(parts) })
     }
 
     fn is_at_end_of_sequence(&mut self) -> bool {
@@ -298,7 +298,7 @@ impl<'t> PurposeParser<'t> {
     }
 
     /// Reads an atom, with the `*`, `+`, `?` or `{..}` that may follow it.
-    fn repetition(&mut self) -> Result<Sequence, Diagnostic> {
+    fn repetition(&mut self) -> Result<PurposeExpr, Diagnostic> {
         let atom = self.atom()?;
         // In front of a name, `?` marks an input and is no operator.
         let is_at_name = name_length(self.rest()) > 0;
@@ -314,7 +314,7 @@ impl<'t> PurposeParser<'t> {
         } else {
             return Ok(atom);
         };
-        Ok(Sequence::Repeat(Box::new(atom), least, most))
+        Ok(PurposeExpr::Repeat(Box::new(atom), least, most))
     }
 
     /// Reads `{3}`, `{2,5}` or `{2,}` as the least and the greatest number of repetitions.
@@ -329,15 +329,15 @@ impl<'t> PurposeParser<'t> {
     }
 
     /// Reads `_`, `not events`, one event, or alternatives in brackets.
-    fn atom(&mut self) -> Result<Sequence, Diagnostic> {
+    fn atom(&mut self) -> Result<PurposeExpr, Diagnostic> {
         if self.eat_keyword("_") {
-            return Ok(Sequence::NoneOf(Vec::new()));
+            return Ok(PurposeExpr::NoneOf(Vec::new()));
         }
         if self.eat_keyword("not") {
-            return Ok(Sequence::NoneOf(self.negated_events()?));
+            return Ok(PurposeExpr::NoneOf(self.negated_events()?));
         }
         if !self.rest().starts_with('(') {
-            return Ok(Sequence::Event(self.event()?));
+            return Ok(PurposeExpr::Event(self.event()?));
         }
 
         if self.depth == limits::NESTING {
@@ -490,7 +490,15 @@ impl<'t> PurposeParser<'t> {
         }
 
         let span = self.place(start, end);
-        self.events.push(Event { span, refused, name, spelling, axiom, arguments, condition });
+        self.events.push(PurposeEvent {
+            span,
+            refused,
+            name,
+            spelling,
+            axiom,
+            arguments,
+            condition,
+        });
         Ok(self.events.len() - 1)
     }
 

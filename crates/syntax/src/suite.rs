@@ -8,10 +8,10 @@ mod annotation;
 
 use std::mem;
 
-use crate::formula::{self, Written};
+use crate::formula::{self, WrittenFormula};
 use crate::{Code, Diagnostic, FileId, Sources, Span, Token, lex, limits, phrase};
 
-pub use annotation::{Annotation, HypothesisKind, Origin, StatedHypothesis};
+pub use annotation::{Annotation, HypothesisKind, StatedHypothesis, TestOrigin};
 
 /// The format version that is written, and the newest that is read.
 pub const VERSION: u32 = 1;
@@ -27,16 +27,16 @@ pub type Annotations = Vec<Annotation>;
 
 /// What a test says.
 #[derive(Clone, Debug)]
-pub enum Statement {
-    Formula(Written),
+pub enum SuiteStatement {
+    Formula(WrittenFormula),
     /// For a data type: the tokens of each premise, then of the claim.
     Equation(Vec<Vec<Token>>),
 }
 
 /// One test, with the annotations that stand before it.
 #[derive(Clone, Debug)]
-pub struct Line {
-    pub statement: Statement,
+pub struct SuiteLine {
+    pub statement: SuiteStatement,
     /// Whether the specification satisfies the statement.
     pub expected: bool,
     pub annotations: Annotations,
@@ -57,7 +57,7 @@ pub fn parse(
     file: FileId,
     has_equations: bool,
     errors: &mut Vec<Diagnostic>,
-    mut on_test: impl FnMut(Line) -> Result<(), Diagnostic>,
+    mut on_test: impl FnMut(SuiteLine) -> Result<(), Diagnostic>,
 ) -> Vec<StatedHypothesis> {
     lines(sources, file, errors, |span, pending, errors| {
         let errors_before = errors.len();
@@ -127,19 +127,19 @@ fn test(
     span: Span,
     annotations: Annotations,
     has_equations: bool,
-) -> Result<Line, Diagnostic> {
+) -> Result<SuiteLine, Diagnostic> {
     let (written, verdict) = split_verdict(tokens);
     let statement = if has_equations && is_equation(written, span) {
         equation(written)?
     } else if verdict.is_some() {
-        Statement::Formula(formula::parse(written, span)?)
+        SuiteStatement::Formula(formula::parse(written, span)?)
     } else {
         let message = "expected `, true` or `, false` at the end of the test";
         let help =
             "a test is one line: a formula, a comma, and whether the specification satisfies it";
         return Err(Diagnostic::new(Code::Syntax, span.after(), message).help(help));
     };
-    Ok(Line { statement, expected: verdict.unwrap_or(true), annotations, span })
+    Ok(SuiteLine { statement, expected: verdict.unwrap_or(true), annotations, span })
 }
 
 /// Takes `, true` or `, false` off the end of a test, if it is there.
@@ -168,12 +168,12 @@ fn is_equation(tokens: &[Token], span: Span) -> bool {
 }
 
 /// Cuts `premise & premise => claim` into its parts.
-fn equation(tokens: &[Token]) -> Result<Statement, Diagnostic> {
+fn equation(tokens: &[Token]) -> Result<SuiteStatement, Diagnostic> {
     phrase::check_balance(tokens)?;
     let (mut parts, claim) = match phrase::cut(tokens, &["=>"]) {
         (premises, Some(claim)) => (phrase::split(premises, &["&"]), claim),
         (claim, None) => (Vec::new(), claim),
     };
     parts.push(claim);
-    Ok(Statement::Equation(parts.into_iter().map(<[Token]>::to_vec).collect()))
+    Ok(SuiteStatement::Equation(parts.into_iter().map(<[Token]>::to_vec).collect()))
 }

@@ -3,13 +3,13 @@
 //! Such a test is a *trace*, a sequence of labels. The parser reads characters and not tokens,
 //! since a label is not a term and may hold any character.
 
-use crate::aut::Label;
+use crate::aut::WrittenLabel;
 use crate::purpose::quoted;
 use crate::{Code, Diagnostic, Sources, Span};
 
 /// One test of a transition system.
-pub struct Trace {
-    pub events: Vec<Label>,
+pub struct WrittenTrace {
+    pub events: Vec<WrittenLabel>,
     /// Whether the specification allows the events.
     pub expected: bool,
     /// The test on its line, without any comment after it.
@@ -34,7 +34,7 @@ pub fn formula<'l>(labels: impl IntoIterator<Item = &'l str>) -> String {
 }
 
 /// Reads the test on a line. A blank line or a comment holds no test.
-pub fn parse(sources: &Sources, line: Span) -> Result<Option<Trace>, Diagnostic> {
+pub fn parse(sources: &Sources, line: Span) -> Result<Option<WrittenTrace>, Diagnostic> {
     let test = sources.slice(line).trim_start();
     if test.is_empty() || test.starts_with(";;") {
         return Ok(None);
@@ -52,7 +52,7 @@ pub fn parse(sources: &Sources, line: Span) -> Result<Option<Trace>, Diagnostic>
             return Err(Diagnostic::new(Code::Syntax, between(rest, inside), message)
                 .help("put a label that holds `<` or `>` in quotes"));
         };
-        events.push(Label { text, span: between(rest, after) });
+        events.push(WrittenLabel { text, span: between(rest, after) });
         rest = after.trim_start();
     }
 
@@ -68,7 +68,7 @@ pub fn parse(sources: &Sources, line: Span) -> Result<Option<Trace>, Diagnostic>
             return Err(Diagnostic::new(Code::Syntax, between(rest, after), message).help(help));
         }
     };
-    Ok(Some(Trace { events, expected, span: between(test, after) }))
+    Ok(Some(WrittenTrace { events, expected, span: between(test, after) }))
 }
 
 /// Reads a label that is not empty, and the `>` after it. Returns the label and the rest of the

@@ -7,16 +7,16 @@
 
 use std::ops::ControlFlow;
 
-use pertinent_semantics::symbolic::{Bounds, Leaf, Store, Sym, explore};
+use pertinent_semantics::symbolic::{ExplorationBounds, Leaf, Store, Sym, explore};
 use pertinent_semantics::{Call, Model, Picker, State};
 use pertinent_spec::{MethodId, MethodKind, Value};
 use pertinent_syntax::formula::{Formula, Then};
 use rustc_hash::FxHashSet;
 
 use super::lockstep::{self, JointOutcome, MatchedCall};
-use super::{Both, Compared, SIDES, SUBTYPE, SUPERTYPE};
+use super::{Both, SIDES, SUBTYPE, SUPERTYPE, SubtypeComparison};
 use crate::search::{Frontier, Move, NamedObjects, is_ground, pruned_moves, to_symbolic};
-use crate::{Diff, Offer, Participants};
+use crate::{Diff, Participants, TestScope};
 
 /// The work for one comparison. It is small because `check` compares every subtype on each run.
 const WORK: u64 = 60_000;
@@ -91,16 +91,23 @@ pub(super) struct Game<'m> {
     /// The work that is left.
     work: u64,
     /// Collects the breach of contract, if the search meets one.
-    pub compared: Compared,
+    pub compared: SubtypeComparison,
 }
 
 impl<'m> Game<'m> {
     pub(super) fn new(model: &'m Model<'m>, diff: &'m Diff) -> Self {
         let spec = model.spec;
-        let participants = Participants::of(spec, diff.parent, &Offer::everything(spec));
+        let participants = Participants::of(spec, diff.parent, &TestScope::everything(spec));
         let mut picker = Picker::new(0, 0);
         picker.cautious = true;
-        Game { model, diff, participants, picker, work: WORK, compared: Compared::default() }
+        Game {
+            model,
+            diff,
+            participants,
+            picker,
+            work: WORK,
+            compared: SubtypeComparison::default(),
+        }
     }
 
     pub(super) fn search_from_start(&mut self, start: &State) -> SearchResult {
@@ -158,7 +165,7 @@ impl<'m> Game<'m> {
             return ControlFlow::Continue(());
         };
         let methods = [next.method, counterpart];
-        let paths = explore(self.model, &pair.store, Bounds::default(), |engine| {
+        let paths = explore(self.model, &pair.store, ExplorationBounds::default(), |engine| {
             lockstep::step(engine, &pair.states, &pair.history.named, next.object, methods)
         });
         self.work = self.work.saturating_sub(paths.work);

@@ -3,7 +3,7 @@
 //! Two firings *match* if they give the call the same arguments, its results included.
 
 use pertinent_semantics::symbolic::{Sym, SymbolicEngine};
-use pertinent_semantics::{Call, Firing, Outcome, Run, State, is_anonymous};
+use pertinent_semantics::{Call, CallOutcome, Firing, Run, State, is_anonymous};
 use pertinent_spec::{ClassId, MethodId, ObjectId, SortId};
 
 use super::{Both, SUBTYPE, SUPERTYPE, contract};
@@ -102,7 +102,7 @@ fn suspected_breach(
     engine: &mut SymbolicEngine,
     states: &Both<State<Sym>>,
     call: &JointCall,
-    [supertype, subtype]: &Both<Outcome<Sym>>,
+    [supertype, subtype]: &Both<CallOutcome<Sym>>,
 ) -> Run<Option<Both<Call<Sym>>>> {
     let spec = engine.spec;
     let method = &spec.methods[call.open[SUPERTYPE].method];
@@ -138,7 +138,7 @@ fn suspected_breach(
 fn match_firings(
     engine: &mut SymbolicEngine,
     call: &JointCall,
-    [supertype, subtype]: &Both<Outcome<Sym>>,
+    [supertype, subtype]: &Both<CallOutcome<Sym>>,
 ) -> Run<JointOutcome> {
     let sorts = &engine.spec.methods[call.open[SUBTYPE].method].parameters;
     let is_exact = supertype.complete && subtype.complete;

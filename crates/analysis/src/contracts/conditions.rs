@@ -9,8 +9,8 @@ use pertinent_semantics::Run;
 use pertinent_semantics::symbolic::{Sym, SymbolicEngine};
 use pertinent_solver::Answer;
 use pertinent_spec::{
-    Axiom, AxiomId, Equality, Function, FunctionId, Head, ObjectId, PlaceId, Primitive, Shape,
-    SortId, Term, Value, deep,
+    Axiom, AxiomId, Equality, Function, FunctionId, Head, ObjectId, PlaceId, Primitive, SortId,
+    SortShape, Term, Value, deep,
 };
 use pertinent_syntax::Span;
 
@@ -132,7 +132,7 @@ impl AbstractEvaluator<'_, '_> {
     /// Any value of a sort. An object is a new one, which loses nothing, since `=` keeps its
     /// meaning only between numbers.
     fn fresh(&mut self, sort: SortId) -> Run<Sym> {
-        if let Shape::Object(_) = self.engine.spec.sorts[sort].shape {
+        if let SortShape::Object(_) = self.engine.spec.sorts[sort].shape {
             self.objects += 1;
             return Ok(Sym::Ground(Value::Object(ObjectId(self.objects))));
         }

@@ -1,6 +1,6 @@
 //! Finds arguments to which no equation of an operation applies.
 
-use pertinent_semantics::symbolic::{Bounds, Store, explore};
+use pertinent_semantics::symbolic::{ExplorationBounds, Store, explore};
 use pertinent_semantics::{Model, Picker, Run, Stop};
 use pertinent_spec::{AxiomId, Function, FunctionId, Method, Spec};
 use pertinent_syntax::ast::Modifier;
@@ -79,7 +79,7 @@ fn is_guarded(contracts: &Contracts, method: &Method) -> bool {
 /// The text of an application of an operation to which none of its equations applies.
 fn uncovered_application(model: &Model, id: FunctionId) -> Option<String> {
     let sorts = &model.spec.functions[id].arguments;
-    let bounds = Bounds { runs: 64, steps: 5_000, ..Bounds::default() };
+    let bounds = ExplorationBounds { runs: 64, steps: 5_000, ..ExplorationBounds::default() };
     let uncovered_paths = explore(model, &Store::default(), bounds, |engine| {
         let arguments = sorts.iter().map(|&sort| engine.fresh(sort)).collect::<Run<Vec<_>>>()?;
         let applies = engine.applies(id, arguments.clone())?;

@@ -2,7 +2,7 @@
 //! token that they need, or because no values satisfy their conditions.
 
 use pertinent_semantics::Model;
-use pertinent_semantics::symbolic::{Bounds, Store, explore};
+use pertinent_semantics::symbolic::{ExplorationBounds, Store, explore};
 use pertinent_spec::{
     Arc, Axiom, AxiomId, Class, ClassId, Equality, FunctionId, Head, Method, MethodKind,
     MethodMeaning, PlaceId, Spec, Term, Value,
@@ -170,7 +170,7 @@ fn is_contradictory(model: &Model, axiom: AxiomId) -> bool {
     if model.spec.axioms[axiom].conditions.is_empty() {
         return false;
     }
-    let bounds = Bounds { runs: 32, steps: 5_000, ..Bounds::default() };
+    let bounds = ExplorationBounds { runs: 32, steps: 5_000, ..ExplorationBounds::default() };
     let paths =
         explore(model, &Store::default(), bounds, |engine| engine.try_anywhere(axiom, usize::MAX));
     let mut attempts = paths.leaves.iter().flat_map(|path| &path.value);

@@ -12,7 +12,7 @@ use rustc_hash::FxHashSet;
 use super::firing::may_match;
 use super::is_written_under;
 use crate::search::{Priority, SearchNode, StateSearch, TriedMove};
-use crate::{Offer, Participants, is_observer};
+use crate::{Participants, TestScope, is_observer};
 
 /// The work for the search of one class, and the states that it visits. Both are small, since
 /// `check` spends them in full on every class that has no overlap.
@@ -26,7 +26,7 @@ const FIRINGS_COMPARED: usize = 64;
 pub(super) fn overlapping_axioms(
     model: &Model,
     class: ClassId,
-    scope: &Offer,
+    scope: &TestScope,
     warnings: &mut Vec<Diagnostic>,
 ) {
     let spec = model.spec;

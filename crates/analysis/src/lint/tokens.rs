@@ -5,7 +5,7 @@
 //! tokens it leaves there than it found. Places between which tokens move, as the states of a
 //! machine do, form a *circuit* and count as one.
 
-use pertinent_spec::{Arc, Axiom, Class, ClassId, Head, MethodKind, PlaceId, Role, Spec};
+use pertinent_spec::{Arc, Axiom, Class, ClassId, Head, MethodKind, PlaceId, SortRole, Spec};
 use pertinent_syntax::{Code, Diagnostic};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -133,7 +133,7 @@ impl<'s> TokenFlow<'s> {
     /// Does an axiom look meant to empty a place for good, as a method `close` does with a flag?
     fn is_final_step(&self, axiom: &Axiom, place: PlaceId, flags: &FxHashSet<PlaceId>) -> bool {
         let spec = self.spec;
-        let has_one_value = spec.sorts[spec.places[place].sort].role == Some(Role::Unique);
+        let has_one_value = spec.sorts[spec.places[place].sort].role == Some(SortRole::Unique);
         (has_one_value || flags.contains(&place))
             && spec.methods[axiom.method].parameters.is_empty()
             && !self.filled.contains(&place)

@@ -1,7 +1,7 @@
 //! The moves that a test can make next, and the successor function, which makes one symbolically.
 
 use pertinent_semantics::symbolic::{Sym, SymbolicEngine};
-use pertinent_semantics::{Call, Outcome, Run, State};
+use pertinent_semantics::{Call, CallOutcome, Run, State};
 use pertinent_spec::{ClassId, Method, MethodId, MethodKind, ObjectId, Spec};
 
 use crate::{Participant, Participants, types_within};
@@ -18,7 +18,7 @@ pub struct Move {
 pub struct TriedMove {
     /// The move with its unknown inputs. Its results are `None`.
     pub call: Call<Option<Sym>>,
-    pub outcome: Outcome<Sym>,
+    pub outcome: CallOutcome<Sym>,
 }
 
 /// The call of a move, with a fresh unknown for each of its first `inputs` parameters. An argument
@@ -60,14 +60,14 @@ pub fn all_moves<V: Ord>(
 ) -> Vec<Move> {
     let mut moves = Vec::new();
     for &(object, class) in named {
-        if let Some(participant) = participants.part(class) {
+        if let Some(participant) = participants.for_class(class) {
             moves.extend(moves_on(object, &participant.mutators));
             moves.extend(moves_on(object, &participant.observers));
         }
     }
 
     let new_object = next_object(spec, created);
-    for participant in &participants.parts {
+    for participant in &participants.classes {
         if has_room(participant, created) && !state.knows(new_object) {
             moves.extend(moves_on(new_object, &participant.creations));
         }
@@ -91,7 +91,7 @@ pub fn pruned_moves(
     let past_creations = past.iter().filter(|method| method.kind == MethodKind::Creation);
     let created: Vec<ClassId> = past_creations.map(|method| method.class).collect();
     let has_focus = named.iter().any(|&(_, class)| class == focus);
-    let focus_needs_objects = participants.part(focus).is_some_and(|participant| {
+    let focus_needs_objects = participants.for_class(focus).is_some_and(|participant| {
         participant.creations.iter().any(|&method| takes_objects(spec, method))
     });
 
@@ -99,7 +99,7 @@ pub fn pruned_moves(
     let mut moves = Vec::new();
     if has_focus || focus_needs_objects {
         for &(object, class) in named {
-            let Some(participant) = participants.part(class) else { continue };
+            let Some(participant) = participants.for_class(class) else { continue };
             moves.extend(moves_on(object, &participant.mutators));
             if class == focus {
                 moves.extend(moves_on(object, &participant.observers));
@@ -108,7 +108,7 @@ pub fn pruned_moves(
     }
 
     let new_object = next_object(spec, &created);
-    for participant in &participants.parts {
+    for participant in &participants.classes {
         if !has_room(participant, &created) {
             continue;
         }

@@ -1,9 +1,9 @@
 //! Which classes and static objects a test may use, given what `pertinent.toml` binds.
 //!
-//! That set is the [`Offer`] from which tests are selected. A class that is not bound can still be
-//! offered as a *stub*, an object whose calls the specification answers.
+//! That set is the [`TestScope`] from which tests are selected. A class that is not bound can still
+//! be offered as a *stub*, an object whose calls the specification answers.
 
-use pertinent_analysis::{Offer, reached_methods, types_within};
+use pertinent_analysis::{TestScope, reached_methods, types_within};
 use pertinent_spec::{ClassId, MethodKind, ObjectId, Spec};
 
 use super::Config;
@@ -27,8 +27,8 @@ impl Config {
 
     /// What is bound, with a stub for each type of parameter that no bound class has. If nothing
     /// is bound, everything is offered.
-    pub fn offer(&self, spec: &Spec) -> Offer {
-        let mut offer = Offer::everything(spec);
+    pub fn offer(&self, spec: &Spec) -> TestScope {
+        let mut offer = TestScope::everything(spec);
         offer.all_subtypes = self.all_subtypes;
         if self.bind.is_empty() {
             return offer;
@@ -56,8 +56,8 @@ impl Config {
 }
 
 /// Offers a class for each type that the offered classes take, where none is offered yet.
-fn add_stubs_for_parameters(spec: &Spec, offer: &mut Offer) {
-    let everything = Offer::everything(spec);
+fn add_stubs_for_parameters(spec: &Spec, offer: &mut TestScope) {
+    let everything = TestScope::everything(spec);
     // The list grows as it is read, since the methods of a stub may take further types.
     let mut next = 0;
     while let Some(&class) = offer.classes.get(next) {

@@ -15,7 +15,7 @@ pub const SYNTHESES: [&str; 3] = ["shortest", "random", "graph"];
 
 /// One table `[plans.NAME]`.
 #[derive(Clone, Debug, Default)]
-pub struct Plan {
+pub struct PlanConfig {
     pub name: String,
     /// The classes to test. With none, every bound class is tested.
     pub focus: Vec<String>,
@@ -50,7 +50,7 @@ pub struct Plan {
 
 impl ConfigReader {
     /// Reads the table `[plans.NAME]`.
-    pub(super) fn plan(&mut self, name: Located<String>, table: &TomlValue) -> Plan {
+    pub(super) fn plan(&mut self, name: Located<String>, table: &TomlValue) -> PlanConfig {
         let [
             focus,
             constraint,
@@ -99,7 +99,7 @@ impl ConfigReader {
             );
         }
 
-        Plan {
+        PlanConfig {
             name: name.value,
             focus: focus.map(|classes| self.bare_strings(classes)).unwrap_or_default(),
             constraint: self.optional_string(constraint).map(|constraint| constraint.value),

@@ -8,7 +8,7 @@ use crate::{Language, titles};
 
 /// The program under test, and the tools that run it.
 #[derive(Clone, Debug)]
-pub struct Target {
+pub struct TargetConfig {
     pub language: Language,
     /// Where the language is named.
     pub span: Span,
@@ -32,7 +32,11 @@ pub(super) fn has_only_writes(table: &TomlValue) -> bool {
 
 impl ConfigReader {
     /// Reads `[target]`. Gives `None` unless it names one of `languages`.
-    pub(super) fn target(&mut self, table: &TomlValue, languages: &[Language]) -> Option<Target> {
+    pub(super) fn target(
+        &mut self,
+        table: &TomlValue,
+        languages: &[Language],
+    ) -> Option<TargetConfig> {
         let [language, path, imports, dependencies, executable, command, writes] = self.keys(
             table,
             ["language", "path", "imports", "dependencies", "executable", "command", "writes"],
@@ -47,7 +51,7 @@ impl ConfigReader {
         };
 
         let span = self.span(language);
-        let target = Target {
+        let target = TargetConfig {
             language: self.language(language, languages)?,
             span,
             path: match path {
@@ -76,7 +80,7 @@ impl ConfigReader {
         language
     }
 
-    fn check_keys_suit_language(&mut self, target: &Target, languages: &[Language]) {
+    fn check_keys_suit_language(&mut self, target: &TargetConfig, languages: &[Language]) {
         if let Some(dependency) = target.dependencies.first()
             && !target.language.takes_dependencies
         {

@@ -9,7 +9,7 @@
 
 use std::collections::BTreeMap;
 
-use pertinent_spec::{ClassId, FunctionId, Role, Shape, SortId, Spec, decimal};
+use pertinent_spec::{ClassId, FunctionId, SortId, SortRole, SortShape, Spec, decimal};
 
 use super::{Crossing, folded};
 use crate::Config;
@@ -45,12 +45,12 @@ impl<'a> CrossingDeriver<'a> {
         let spec = self.spec;
         let sort = &spec.sorts[id];
         match (sort.shape, sort.role) {
-            (Shape::Object(class), _) => Ok(self.object(class)),
-            (Shape::Numeric { .. }, Some(Role::Character)) => Ok(Crossing::Character),
-            (Shape::Numeric { least }, _) => Ok(self.number(id, least)),
-            (Shape::Chain(chain), Some(Role::Text)) => Ok(Crossing::Text(chain)),
-            (Shape::Chain(chain), role) => Ok(Crossing::Collection {
-                role: role.unwrap_or(Role::List),
+            (SortShape::Object(class), _) => Ok(self.object(class)),
+            (SortShape::Numeric { .. }, Some(SortRole::Character)) => Ok(Crossing::Character),
+            (SortShape::Numeric { least }, _) => Ok(self.number(id, least)),
+            (SortShape::Chain(chain), Some(SortRole::Text)) => Ok(Crossing::Text(chain)),
+            (SortShape::Chain(chain), role) => Ok(Crossing::Collection {
+                role: role.unwrap_or(SortRole::List),
                 chain,
                 parts: self.parts(id, spec.item_sorts(chain))?,
             }),
@@ -90,7 +90,7 @@ impl<'a> CrossingDeriver<'a> {
     fn number(&self, sort: SortId, least: Option<i64>) -> Crossing {
         let entry = self.entry(sort);
         let type_name = entry.and_then(|entry| entry.type_name.clone());
-        let places = if self.spec.sorts[sort].role == Some(Role::Decimal) {
+        let places = if self.spec.sorts[sort].role == Some(SortRole::Decimal) {
             Some(decimal::PLACES)
         } else {
             entry.and_then(|entry| entry.scale)
@@ -107,7 +107,9 @@ impl<'a> CrossingDeriver<'a> {
             generators.iter().all(|&generator| self.arguments(generator).is_empty());
         match generators[..] {
             [] => Err(sort),
-            [only] if self.spec.sorts[sort].role == Some(Role::Unique) => Ok(Crossing::Unit(only)),
+            [only] if self.spec.sorts[sort].role == Some(SortRole::Unique) => {
+                Ok(Crossing::Unit(only))
+            }
             _ if are_constants => Ok(self.constants(sort, &generators)),
             [generator] => self.record(sort, generator),
             [none, some] if self.arguments(none).is_empty() => self.option(sort, none, some),

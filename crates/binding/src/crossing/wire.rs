@@ -4,7 +4,7 @@
 //! crossing's sort. Decoding trusts nothing, since the JSON comes from the program under test.
 
 use dashu_int::IBig;
-use pertinent_spec::{Chain, FunctionId, ObjectId, Role, Spec, Value, decimal};
+use pertinent_spec::{Chain, FunctionId, ObjectId, SortRole, Spec, Value, decimal};
 use rustc_hash::FxHashSet;
 use serde_json::Value as Json;
 
@@ -164,7 +164,7 @@ fn decode_name(constants: &[(FunctionId, String)], reported: &str) -> Option<Val
 
 /// A collection in the program's order. A set or a map with a repeated key is no value.
 fn decode_collection(
-    role: Role,
+    role: SortRole,
     chain: Chain,
     parts: &[Crossing],
     elements: &[Json],
@@ -175,7 +175,7 @@ fn decode_collection(
     };
     let entries: Vec<Vec<Value>> = elements.iter().map(decode_entry).collect::<Option<_>>()?;
 
-    if matches!(role, Role::Set | Role::Map) {
+    if matches!(role, SortRole::Set | SortRole::Map) {
         let mut keys = FxHashSet::default();
         for entry in &entries {
             if !keys.insert(&entry[0]) {

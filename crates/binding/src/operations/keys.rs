@@ -5,7 +5,7 @@
 //! can be overloaded, so a key names those that it matches most precisely.
 
 use pertinent_spec::{Function, FunctionId, Spec};
-use pertinent_syntax::ast::Part;
+use pertinent_syntax::ast::NotationPart;
 
 /// Stands for an operand in a notation that is written without spaces. No key can contain it.
 const OPERAND: &str = "\0";
@@ -78,7 +78,7 @@ fn looseness(spec: &Spec, key: &str, function: &Function) -> Option<Looseness> {
     let notation: String = function
         .notation
         .iter()
-        .map(|part| if let Part::Keyword(word) = part { word.as_str() } else { OPERAND })
+        .map(|part| if let NotationPart::Keyword(word) = part { word.as_str() } else { OPERAND })
         .collect();
 
     // An operand is `__` in CASL. In CO-OPN/2 it is `_`, which may or may not stand apart.

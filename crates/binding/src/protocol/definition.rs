@@ -1,7 +1,7 @@
 //! The request `define` and its answer.
 //!
 //! A [`Definition`] is a piece of source that the driver compiles once and then runs on request.
-//! The [`Shape`] of each parameter and result says how its values are laid out. In return, the
+//! The [`WireShape`] of each parameter and result says how its values are laid out. In return, the
 //! driver may tell the [`Native`] type that the program has for each shape.
 
 use serde::{Deserialize, Serialize};
@@ -12,7 +12,7 @@ use super::{CallNotes, DriverError, Fact, ProgramNotes, TypeNotes};
 /// A piece of source that can then be run by its position among the definitions.
 #[derive(Clone, Debug, Serialize)]
 pub struct Definition {
-    pub role: Role,
+    pub role: DefinitionRole,
     /// Statements, the last of which gives the value. They have the placeholders `$class`, `$self`,
     /// and `$1`, `$2` and so on for the parameters. `$$` is a dollar sign.
     pub source: String,
@@ -21,12 +21,12 @@ pub struct Definition {
     /// The type of `$self`, with its type arguments.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub r#type: Option<String>,
-    pub parameters: Vec<Shape>,
+    pub parameters: Vec<WireShape>,
     /// `None` if the value is to be ignored.
-    pub result: Option<Shape>,
+    pub result: Option<WireShape>,
     /// The returned values that mean a refusal. They need not have the shape of the result.
     pub sentinels: Vec<Json>,
-    /// For the role [`Role::Stub`], the methods that the stub answers.
+    /// For the role [`DefinitionRole::Stub`], the methods that the stub answers.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub methods: Vec<StubMethod>,
 }
@@ -34,7 +34,7 @@ pub struct Definition {
 /// What the driver does with a definition when it is invoked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Role {
+pub enum DefinitionRole {
     /// Runs statements before a test. Their variables last until the test ends.
     Setup,
     /// Runs statements after a test.
@@ -52,8 +52,8 @@ pub enum Role {
 pub struct StubMethod {
     /// The names by which the program may call the method.
     pub names: Vec<String>,
-    pub parameters: Vec<Shape>,
-    pub result: Option<Shape>,
+    pub parameters: Vec<WireShape>,
+    pub result: Option<WireShape>,
     /// The method gives something to wait for.
     pub awaited: bool,
 }
@@ -62,7 +62,7 @@ pub struct StubMethod {
 /// that the program is to get, where the user or a signature has named one.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(tag = "shape", rename_all = "snake_case")]
-pub enum Shape {
+pub enum WireShape {
     Integer {
         #[serde(skip_serializing_if = "Option::is_none")]
         r#type: Option<String>,
@@ -80,28 +80,28 @@ pub enum Shape {
         r#enum: Option<String>,
     },
     List {
-        item: Box<Shape>,
+        item: Box<WireShape>,
     },
     Set {
-        item: Box<Shape>,
+        item: Box<WireShape>,
     },
     Bag {
-        item: Box<Shape>,
+        item: Box<WireShape>,
     },
     Map {
-        key: Box<Shape>,
-        value: Box<Shape>,
+        key: Box<WireShape>,
+        value: Box<WireShape>,
     },
     Option {
-        item: Box<Shape>,
+        item: Box<WireShape>,
     },
     Tuple {
-        items: Vec<Shape>,
+        items: Vec<WireShape>,
     },
     Record {
         /// Empty if the components are known only by their positions.
         fields: Vec<String>,
-        items: Vec<Shape>,
+        items: Vec<WireShape>,
         r#type: Option<String>,
     },
     /// An object, known by a handle and recognised by identity.
@@ -113,16 +113,16 @@ pub enum Shape {
     Captured,
 }
 
-impl Shape {
+impl WireShape {
     /// The shapes directly inside this one: the item, the key and the value, or the components.
-    pub fn parts(&self) -> Vec<&Shape> {
+    pub fn parts(&self) -> Vec<&WireShape> {
         match self {
-            Shape::List { item }
-            | Shape::Set { item }
-            | Shape::Bag { item }
-            | Shape::Option { item } => vec![item],
-            Shape::Map { key, value } => vec![key, value],
-            Shape::Tuple { items } | Shape::Record { items, .. } => items.iter().collect(),
+            WireShape::List { item }
+            | WireShape::Set { item }
+            | WireShape::Bag { item }
+            | WireShape::Option { item } => vec![item],
+            WireShape::Map { key, value } => vec![key, value],
+            WireShape::Tuple { items } | WireShape::Record { items, .. } => items.iter().collect(),
             _ => Vec::new(),
         }
     }
@@ -131,7 +131,7 @@ impl Shape {
 /// The answer to `define`.
 #[derive(Clone, Debug, Deserialize)]
 pub struct Defined {
-    pub problems: Vec<Problem>,
+    pub problems: Vec<DefinitionProblem>,
     /// The program's types in each definition, where the driver knows them.
     #[serde(default)]
     pub natives: Vec<Option<Natives>>,
@@ -147,7 +147,7 @@ pub struct Defined {
 
 /// An error in one definition or one exception, which is given by its position in the request.
 #[derive(Clone, Debug, Deserialize)]
-pub struct Problem {
+pub struct DefinitionProblem {
     pub definition: Option<usize>,
     pub exception: Option<usize>,
     #[serde(flatten)]
@@ -173,7 +173,7 @@ pub struct Natives {
     pub notes: CallNotes,
 }
 
-/// The type that the program has for a [`Shape`].
+/// The type that the program has for a [`WireShape`].
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Native {
@@ -185,7 +185,7 @@ pub struct Native {
     pub max: Option<String>,
     /// The error to allow in a type that stands for decimals. It is 0 if the type is exact.
     pub tolerance: Option<f64>,
-    /// The type of each of [`Shape::parts`].
+    /// The type of each of [`WireShape::parts`].
     pub parts: Vec<Native>,
     /// What the language's dialect and exporter need to know about the type.
     pub notes: TypeNotes,

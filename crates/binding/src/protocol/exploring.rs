@@ -9,15 +9,15 @@ use std::fmt;
 use dashu_int::IBig;
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::Outcome;
+use super::InvocationOutcome;
 
-/// The answer to one call of `play`: an [`Outcome`] with more keys beside it.
+/// The answer to one call of `play`: an [`InvocationOutcome`] with more keys beside it.
 #[derive(Clone, Debug, Deserialize)]
 pub struct PlayAnswer {
     /// A returned value is the result's *view*, which is equal for equal results of any two
     /// classes. An error means that the call could not be made.
     #[serde(flatten)]
-    pub outcome: Outcome,
+    pub outcome: InvocationOutcome,
     /// If the result is an object of a surveyed type, the position of that type.
     pub r#type: Option<usize>,
     /// If an earlier call has given this very object, the first handle that it has.

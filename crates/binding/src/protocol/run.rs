@@ -6,7 +6,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use super::{ExceptionKind, Place};
+use super::{ExceptionKind, SourcePosition};
 
 /// One call to make: the position of its definition, the handle of its object, and its arguments.
 /// It has no field names because it goes on the wire as an array.
@@ -16,7 +16,7 @@ pub struct Invocation(pub usize, pub Option<u32>, pub Vec<Json>);
 /// The driver's answer to one [`Invocation`].
 #[derive(Clone, Debug, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Outcome {
+pub enum InvocationOutcome {
     /// The call returned this value, which is `null` if the definition has no result.
     Value(Json),
     /// The call returned something that does not have the result's shape. This is its text.
@@ -39,7 +39,7 @@ pub struct Raised {
     pub matches: Vec<String>,
     pub message: String,
     /// The innermost line in the project's code, or else in any code.
-    pub place: Option<Place>,
+    pub place: Option<SourcePosition>,
     /// In a run that is watched, the program's frames, the outermost first.
     #[serde(default)]
     pub traceback: Vec<Frame>,
@@ -64,7 +64,7 @@ pub struct Raised {
 #[derive(Clone, Debug, Deserialize)]
 pub struct Frame {
     #[serde(flatten)]
-    pub place: Place,
+    pub place: SourcePosition,
     pub function: Option<String>,
 }
 

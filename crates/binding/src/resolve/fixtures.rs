@@ -9,14 +9,14 @@ use pertinent_spec::{ClassId, ObjectId};
 use pertinent_syntax::{Code, Diagnostic};
 
 use super::{Implementation, Resolver, parse_template};
-use crate::protocol::{Definition, Role};
+use crate::protocol::{Definition, DefinitionRole};
 use crate::template::Piece;
 use crate::{ClassConfig, Fixture, FixtureObject, Located};
 
 /// The source of a fixture, before it is parsed and defined.
 struct FixtureSource {
     source: Located<String>,
-    role: Role,
+    role: DefinitionRole,
     object: Option<FixtureObject>,
 }
 
@@ -38,7 +38,7 @@ impl Resolver<'_> {
         }
 
         if let Some(setup) = table.setup.clone() {
-            let source = FixtureSource { source: setup, role: Role::Setup, object: None };
+            let source = FixtureSource { source: setup, role: DefinitionRole::Setup, object: None };
             let fixture = self.define_fixture(class, table, source)?;
             self.binding.before.push(fixture);
         }
@@ -47,7 +47,8 @@ impl Resolver<'_> {
             self.binding.before.push(fixture);
         }
         if let Some(teardown) = table.teardown.clone() {
-            let source = FixtureSource { source: teardown, role: Role::Teardown, object: None };
+            let source =
+                FixtureSource { source: teardown, role: DefinitionRole::Teardown, object: None };
             let fixture = self.define_fixture(class, table, source)?;
             self.binding.after.push(fixture);
         }
@@ -67,14 +68,18 @@ impl Resolver<'_> {
             let is_reachable = expression.is_some();
             if let Some(source) = expression {
                 let object = Some(FixtureObject::Given(object));
-                fixtures.push(FixtureSource { source, role: Role::Create, object });
+                fixtures.push(FixtureSource { source, role: DefinitionRole::Create, object });
             }
             // With no way to reach the object, a `reset` that has no `$self` can still clear it.
             if let Some(reset) = &implementation.table.reset
                 && (is_reachable || !reset.value.contains("$self"))
             {
                 let object = Some(FixtureObject::Reset(object));
-                fixtures.push(FixtureSource { source: reset.clone(), role: Role::Call, object });
+                fixtures.push(FixtureSource {
+                    source: reset.clone(),
+                    role: DefinitionRole::Call,
+                    object,
+                });
             }
         }
         Ok(fixtures)
@@ -130,7 +135,7 @@ impl Resolver<'_> {
         FixtureSource { source, role, object }: FixtureSource,
     ) -> Result<Fixture, Diagnostic> {
         let template = parse_template(&source, 0)?;
-        if template.mentions(&Piece::Receiver) && role != Role::Call {
+        if template.mentions(&Piece::Receiver) && role != DefinitionRole::Call {
             let message = "`$self` stands for nothing here";
             return Err(Diagnostic::new(Code::Binding, source.span, message)
                 .help("this runs outside any object; `reset` and `calls` have `$self`"));

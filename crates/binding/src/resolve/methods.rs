@@ -13,7 +13,7 @@ use serde_json::Value as Json;
 use super::{Implementation, Resolver, parse_template};
 use crate::bound::RESULT_TUPLE;
 use crate::crossing::CrossingDeriver;
-use crate::protocol::{Definition, Natives, Role, is_nothing};
+use crate::protocol::{Definition, DefinitionRole, Natives, is_nothing};
 use crate::template::{Piece, placeholder};
 use crate::{
     BoundMethod, CallConfig, ClassConfig, Crossing, Located, RefusalSignal, Template, convention,
@@ -31,7 +31,7 @@ impl<'a> Resolver<'a> {
     ) -> Result<(), Diagnostic> {
         let bound = self.bind_method(id, table, owner)?;
         let creates = self.model.spec.methods[id].kind == MethodKind::Creation;
-        let role = if creates { Role::Create } else { Role::Call };
+        let role = if creates { DefinitionRole::Create } else { DefinitionRole::Call };
         self.define(definition_of(&bound, role, table), bound.span);
         self.binding.methods.insert(id, bound);
         Ok(())
@@ -211,7 +211,7 @@ impl<'a> Resolver<'a> {
         // An operation that returns nothing must be seen to do so, if it is to be recognised as
         // one that changes its argument in place.
         let is_operation = matches!(method.meaning, MethodMeaning::Operation(_));
-        if self.config.in_place.is_open && creates && is_operation {
+        if self.config.in_place.is_being_probed && creates && is_operation {
             bound.sentinels.push((language.nothing)());
         }
 
@@ -272,7 +272,11 @@ fn returned_crossing(crossings: &[Crossing], is_result: &[bool]) -> Option<Cross
 }
 
 /// A method's call as the driver has it, which knows only of the parameters that are passed.
-pub(super) fn definition_of(bound: &BoundMethod, role: Role, table: &ClassConfig) -> Definition {
+pub(super) fn definition_of(
+    bound: &BoundMethod,
+    role: DefinitionRole,
+    table: &ClassConfig,
+) -> Definition {
     let source = bound.template.rewritten("$self", |position| {
         let earlier_inputs = bound.results[..position].iter().filter(|is_result| !**is_result);
         placeholder(earlier_inputs.count())

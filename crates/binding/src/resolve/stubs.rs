@@ -4,14 +4,14 @@
 //! A stub's methods are bound as any others are, since tests and reports spell calls on them too.
 //! But the driver gets one definition for the whole stub, and none for each method.
 
-use pertinent_spec::schedule::{Argument, RuleStep};
+use pertinent_spec::schedule::{RuleArgument, RuleStep};
 use pertinent_spec::{AxiomId, ClassId, MethodId, MethodKind};
 use pertinent_syntax::{Code, Diagnostic};
 
 use super::methods::definition_of;
 use super::{Implementation, Resolver};
-use crate::protocol::{Definition, Description, Role, StubMethod};
-use crate::{BoundMethod, ClassConfig, Form, Located, Stub, convention};
+use crate::protocol::{Definition, DefinitionRole, Description, StubMethod};
+use crate::{BoundMethod, ClassConfig, Located, Stub, ValueForm, convention};
 
 impl Resolver<'_> {
     pub(super) fn add_stub(&mut self, class: ClassId) -> Result<(), Diagnostic> {
@@ -47,7 +47,7 @@ impl Resolver<'_> {
 
         let definition = Definition {
             methods: stub_methods,
-            ..Definition::new(Role::Stub, String::new(), table)
+            ..Definition::new(DefinitionRole::Stub, String::new(), table)
         };
         let definition = self.define(definition, table.implementation.span);
         self.binding.stubs.push(Stub { class, methods, definition });
@@ -82,7 +82,10 @@ impl Resolver<'_> {
             for step in model.rules(axiom, input_mask).iter().flat_map(|rule| &rule.steps) {
                 if let RuleStep::Call(call) = step
                     && call.method == id
-                    && call.arguments.iter().any(|argument| matches!(argument, Argument::Output(_)))
+                    && call
+                        .arguments
+                        .iter()
+                        .any(|argument| matches!(argument, RuleArgument::Output(_)))
                 {
                     let passed = call.arguments.iter().take_while(|&argument| varies(argument));
                     counts.push(passed.count());
@@ -104,7 +107,7 @@ impl Resolver<'_> {
         let returns_opaque_value = bound
             .returned
             .as_ref()
-            .is_some_and(|returned| Form::new(returned, None).has_captured_value());
+            .is_some_and(|returned| ValueForm::new(returned, None).has_captured_value());
         let makes_up_value = |&axiom: &AxiomId| {
             (0..spec.axioms[axiom].variables.len()).any(|variable| spec.generates(axiom, variable))
         };
@@ -128,13 +131,14 @@ impl Resolver<'_> {
             names.retain(|name| name != called);
             names.insert(0, called.to_owned());
         }
-        let Definition { parameters, result, .. } = definition_of(bound, Role::Call, table);
+        let Definition { parameters, result, .. } =
+            definition_of(bound, DefinitionRole::Call, table);
         StubMethod { names, parameters, result, awaited: table.awaited }
     }
 }
 
 /// Is an argument an input that is not a constant? A constant may as well be the result that the
 /// client waits for.
-fn varies(argument: &Argument) -> bool {
-    matches!(argument, Argument::Input(term) if term.variables().next().is_some())
+fn varies(argument: &RuleArgument) -> bool {
+    matches!(argument, RuleArgument::Input(term) if term.variables().next().is_some())
 }

@@ -9,7 +9,7 @@ use super::Literals;
 use super::text::separated;
 use crate::protocol::{Description, Fact};
 use crate::template::Piece;
-use crate::{Binding, BoundClass, BoundMethod, Datum, Form};
+use crate::{Binding, BoundClass, BoundMethod, Datum, ValueForm};
 
 /// How a language spells things.
 pub trait Dialect: Sync {
@@ -55,11 +55,11 @@ pub trait Dialect: Sync {
     fn declaration(&self, name: &str, expression: &Expression) -> String;
 
     /// An expression for one part of `whole`, which is a variable or a part of a variable.
-    fn part(&self, whole: &str, form: Form, part: Part) -> String;
+    fn part(&self, whole: &str, form: ValueForm, part: ValuePart) -> String;
 
     /// A whole number in a type that a test can compute with, whatever type the program uses.
     /// `None` if the language has no such type.
-    fn whole(&self, _number: Whole) -> Option<String> {
+    fn whole(&self, _number: WholeNumber) -> Option<String> {
         None
     }
 
@@ -82,7 +82,7 @@ pub trait Dialect: Sync {
 pub struct Expression<'b> {
     pub source: String,
     /// `None` if the specification has no result here, or if the value is a new object.
-    pub form: Option<Form<'b>>,
+    pub form: Option<ValueForm<'b>>,
     /// The method that is called. `None` for a variable or a part of one.
     pub method: Option<&'b BoundMethod>,
 }
@@ -98,7 +98,7 @@ impl Expression<'_> {
 
 /// One step from a value to a value inside it.
 #[derive(Clone, Copy, Debug)]
-pub enum Part {
+pub enum ValuePart {
     /// The item of an option that has one.
     Present,
     /// The item at a position in a list, a set or a bag.
@@ -113,7 +113,7 @@ pub enum Part {
 
 /// A whole number that an exported test computes with.
 #[derive(Clone, Copy)]
-pub enum Whole<'w> {
+pub enum WholeNumber<'w> {
     Literal(i64),
     /// The number that a variable holds, in whatever type the program returned it.
     Variable(&'w str),

@@ -3,7 +3,7 @@
 //! No value of the specification stands for such a result, so no dialect can spell it. It is shown
 //! from the driver's JSON, in a notation that belongs to no language.
 
-use pertinent_spec::Role;
+use pertinent_spec::SortRole;
 use serde_json::Value as Json;
 
 use super::text::separated;
@@ -26,7 +26,7 @@ impl Binding {
                 show_parts(wire).pop().unwrap_or_else(|| self.dialect().sentinel(&Json::Null))
             }
             (Crossing::Record { .. }, _) => format!("({})", show_parts(wire).join(", ")),
-            (Crossing::Collection { role: Role::Map, .. }, _) => {
+            (Crossing::Collection { role: SortRole::Map, .. }, _) => {
                 format!("{{{}}}", separated(elements(wire), |entry| show_parts(entry).join(": ")))
             }
             (Crossing::Collection { .. }, _) => format!("[{}]", show_parts(wire).join(", ")),

@@ -19,7 +19,7 @@ use super::mirror::{self, CopyExtent, Mirror};
 use super::plan::{self, Incident, Isolation, Passthrough, ReadKind, SupervisorPlan};
 use super::supervision::{Journal, Supervision};
 use super::{Containment, ContainmentMode, environment, is_below_any, real_path, system};
-use crate::process::{Lines, Process};
+use crate::process::{LineKind, Process};
 use crate::scratch::Scratch;
 
 /// Where programs meet servers and devices. A program under test may write there, apart from what
@@ -351,7 +351,7 @@ impl Enclosure {
     }
 
     /// Starts a command in this enclosure, under a supervisor if the system can enforce anything.
-    pub(crate) fn spawn(&self, mut command: Command, kind: Lines) -> io::Result<Process> {
+    pub(crate) fn spawn(&self, mut command: Command, kind: LineKind) -> io::Result<Process> {
         self.point_to_private_folders(&mut command);
         if !self.plan.abilities.needs_supervisor() {
             command.current_dir(&self.plan.working_folder);

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{Receiver, SendError, SyncSender, sync_channel};
 use std::time::Duration;
 
-use super::Lines;
+use super::LineKind;
 
 /// The pause for each line that is still expected. It is about what a quick call takes.
 const PAUSE_PER_LINE: Duration = Duration::from_micros(3);
@@ -31,7 +31,7 @@ const LONGEST_TEXT_LINE: usize = 1 << 16;
 /// The caller sets `expected_lines` whenever it sends a request, and the thread counts it down.
 pub(super) fn spawn_reader(
     pipe: impl Read + Send + 'static,
-    kind: Lines,
+    kind: LineKind,
     expected_lines: Arc<AtomicUsize>,
 ) -> Receiver<Vec<u8>> {
     let (sender, receiver) = sync_channel(MOST_WAITING_CHUNKS);
@@ -42,7 +42,7 @@ pub(super) fn spawn_reader(
 /// Reads until the pipe ends, or fails once nobody is listening.
 fn read_chunks(
     mut pipe: impl Read,
-    kind: Lines,
+    kind: LineKind,
     chunks: &SyncSender<Vec<u8>>,
     expected_lines: &AtomicUsize,
 ) -> Result<(), SendError<Vec<u8>>> {
@@ -52,7 +52,7 @@ fn read_chunks(
         let bytes = &buffer[..count];
         let Some(last_line_end) = bytes.iter().rposition(|&byte| byte == b'\n') else {
             unsent.extend_from_slice(bytes);
-            if kind == Lines::Text && unsent.len() > LONGEST_TEXT_LINE {
+            if kind == LineKind::Text && unsent.len() > LONGEST_TEXT_LINE {
                 unsent.push(b'\n');
                 chunks.send(std::mem::take(&mut unsent))?;
             }
@@ -69,7 +69,7 @@ fn read_chunks(
         }
     }
 
-    if kind == Lines::Text && !unsent.is_empty() {
+    if kind == LineKind::Text && !unsent.is_empty() {
         unsent.push(b'\n');
         chunks.send(unsent)?;
     }

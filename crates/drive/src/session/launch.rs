@@ -9,7 +9,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use pertinent_binding::protocol::Request;
-use pertinent_binding::{Access, Denial, Located, Target};
+use pertinent_binding::{Access, Denial, Located, TargetConfig};
 use pertinent_explore::{Survey, WITHOUT_VARIABLES};
 use pertinent_syntax::{Code, Diagnostic};
 
@@ -32,7 +32,7 @@ const ZONES: [&str; 4] = ["EAST-13:17", "WEST+11:43", "Pacific/Chatham", "Pacifi
 
 /// All that is the same for each process that explores one class.
 pub(super) struct Launcher {
-    target: Target,
+    target: TargetConfig,
     toolchain: Box<dyn Toolchain>,
     /// The folder that the user's paths start from, made absolute.
     folder: PathBuf,
@@ -67,7 +67,7 @@ pub(super) struct LoadedClass {
 
 impl Launcher {
     pub fn new(
-        target: Target,
+        target: TargetConfig,
         find_toolchain: FindToolchain,
         folder: &Path,
         class: Located<String>,

@@ -3,7 +3,7 @@
 //! A fixture that raises, crashes or hangs is an error in the set-up, and never a failed test.
 
 use pertinent_binding::Fixture;
-use pertinent_binding::protocol::{Invocation, Outcome};
+use pertinent_binding::protocol::{Invocation, InvocationOutcome};
 use pertinent_syntax::Diagnostic;
 
 use super::{Driver, Exchange};
@@ -23,7 +23,7 @@ impl Driver<'_> {
         let Exchange { outcomes, silence } = exchange?;
 
         for (fixture, outcome) in fixtures.iter().zip(&outcomes) {
-            if let Outcome::Raised(raised) = outcome {
+            if let InvocationOutcome::Raised(raised) = outcome {
                 let what = format!("raised {}: {}", raised.r#type, raised.message);
                 return Err(fixture_error(fixture, &what));
             }

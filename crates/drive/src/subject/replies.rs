@@ -3,7 +3,7 @@
 //! Some outcomes say nothing about the program, and show instead that the binding is wrong: a call
 //! names a member that does not exist, or a value cannot be passed. Those become set-up errors.
 
-use pertinent_binding::protocol::{Outcome, Place, Raised};
+use pertinent_binding::protocol::{InvocationOutcome, Raised, SourcePosition};
 use pertinent_oracle::{Answer, Exception, Reply};
 use pertinent_semantics::Call;
 use pertinent_spec::{MethodId, Value};
@@ -24,7 +24,7 @@ impl Driver<'_> {
     ) -> bool {
         self.has_lost_process |= silence.is_some();
         for (call, outcome) in calls.iter().zip(outcomes) {
-            if !matches!(outcome, Outcome::Raised(_)) {
+            if !matches!(outcome, InvocationOutcome::Raised(_)) {
                 self.known_to_work.insert(call.method);
             }
             // The traceback is that of the last call. After a crash, it has been gathered already.
@@ -32,7 +32,7 @@ impl Driver<'_> {
                 && let Some(evidence) = &mut self.evidence
             {
                 evidence.traceback = match &outcome {
-                    Outcome::Raised(raised) => {
+                    InvocationOutcome::Raised(raised) => {
                         traceback::of_exception(&self.program.folder, raised)
                     }
                     _ => Vec::new(),
@@ -57,46 +57,48 @@ impl Driver<'_> {
         false
     }
 
-    fn reply(&mut self, method: MethodId, outcome: Outcome) -> Result<Reply, Diagnostic> {
+    fn reply(&mut self, method: MethodId, outcome: InvocationOutcome) -> Result<Reply, Diagnostic> {
         let bound = &self.binding.methods[&method];
         match outcome {
-            Outcome::Value(json) => Ok(match (bound.decode(&json), &bound.returned) {
+            InvocationOutcome::Value(json) => Ok(match (bound.decode(&json), &bound.returned) {
                 (None, Some(returned)) => Reply::Unfit(self.binding.show_wire(returned, &json)),
                 (results, _) => Reply::Returned(results.unwrap_or_default()),
             }),
-            Outcome::Unfit(text) => Ok(Reply::Unfit(text)),
-            Outcome::Sentinel(index) => {
+            InvocationOutcome::Unfit(text) => Ok(Reply::Unfit(text)),
+            InvocationOutcome::Sentinel(index) => {
                 let dialect = self.binding.dialect();
                 let spelt = bound.sentinels.get(index).map(|sentinel| dialect.sentinel(sentinel));
                 Ok(Reply::Declined(spelt.unwrap_or_default()))
             }
-            Outcome::Raised(raised) if raised.stub => {
+            InvocationOutcome::Raised(raised) if raised.stub => {
                 let message = format!("the program needs more of a stub: {}", raised.message);
                 Err(set_up_error(bound.span, message).help(
                     "add that to the specification of its class, or bind the class to real code",
                 ))
             }
             // Once a call has worked, its source is right, and the exception is the program's.
-            Outcome::Raised(raised) if raised.misuse && !self.known_to_work.contains(&method) => {
+            InvocationOutcome::Raised(raised)
+                if raised.misuse && !self.known_to_work.contains(&method) =>
+            {
                 Err(self.wrong_call_error(method, &raised))
             }
-            Outcome::Raised(raised) => Ok(Reply::Raised(Exception {
+            InvocationOutcome::Raised(raised) => Ok(Reply::Raised(Exception {
                 listed: bound.exceptions.iter().any(|name| raised.matches.contains(name)),
                 place: raised.place.map(|place| self.shown_place(place)),
                 name: raised.r#type,
                 matches: raised.matches,
                 message: raised.message,
             })),
-            Outcome::Error(why) => {
+            InvocationOutcome::Error(why) => {
                 let message = format!("`{}` cannot be tested: {why}", bound.template);
                 Err(set_up_error(bound.span, message)
                     .help("change its call, or its sorts under [values]"))
             }
-            Outcome::Stub(_) => unreachable!("a stub's call is answered as it comes"),
+            InvocationOutcome::Stub(_) => unreachable!("a stub's call is answered as it comes"),
         }
     }
 
-    fn shown_place(&mut self, place: Place) -> String {
+    fn shown_place(&mut self, place: SourcePosition) -> String {
         let entry = self.shown_places.entry(place);
         entry.or_insert_with_key(|place| show_place(&self.program.folder, place)).clone()
     }

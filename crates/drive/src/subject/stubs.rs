@@ -5,7 +5,7 @@
 //! it has none, the stub raises the language's plainest exception, with a message that says why.
 
 use pertinent_binding::protocol::{StubAnswer, StubCall};
-use pertinent_oracle::Played;
+use pertinent_oracle::StubReply;
 use pertinent_semantics::Call;
 use pertinent_spec::{MethodId, ObjectId};
 
@@ -34,14 +34,14 @@ impl Driver<'_> {
         };
 
         match self.player.play(&Call { object, method, arguments }) {
-            Played::Returned(results) => {
+            StubReply::Returned(results) => {
                 StubAnswer::Value { value: bound.encode(self.spec, &results) }
             }
-            Played::Refused(exception) => self.refusal(method, exception, running),
-            Played::NoContract => {
+            StubReply::Refused(exception) => self.refusal(method, exception, running),
+            StubReply::NoContract => {
                 failure(format!("the stub's `{name}` was called outside its contract"))
             }
-            Played::Unanswered(why) => {
+            StubReply::Unanswered(why) => {
                 self.doubt = Some(why);
                 failure(format!("the specification has no answer for this call of `{name}`"))
             }

@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use pertinent_binding::protocol::Description;
-use pertinent_binding::{Binding, Config, Target};
+use pertinent_binding::{Binding, Config, TargetConfig};
 use pertinent_semantics::Model;
 use pertinent_spec::ClassId;
 
@@ -98,7 +98,7 @@ pub trait Compiler: Send + Sync {
 /// The [`Toolchain`] that is built on a [`Compiler`].
 pub struct CompiledToolchain<C> {
     compiler: C,
-    target: Target,
+    target: TargetConfig,
     store: Store,
     /// The hash of the user's code, once that is prepared.
     code_fingerprint: u64,
@@ -109,7 +109,7 @@ pub struct CompiledToolchain<C> {
 }
 
 impl<C: Compiler> CompiledToolchain<C> {
-    pub fn new(compiler: C, target: &Target, project: &Path) -> Self {
+    pub fn new(compiler: C, target: &TargetConfig, project: &Path) -> Self {
         CompiledToolchain {
             compiler,
             target: target.clone(),

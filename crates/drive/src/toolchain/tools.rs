@@ -8,7 +8,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
-use pertinent_binding::{Located, Target};
+use pertinent_binding::{Located, TargetConfig};
 use pertinent_syntax::Span;
 use tracing::debug;
 
@@ -16,7 +16,7 @@ use crate::errors::{Errors, set_up_error};
 use crate::process::command_line;
 
 /// The entries of `path` under `[target]`, made absolute.
-pub fn search_path(target: &Target, project: &Path) -> Vec<PathBuf> {
+pub fn search_path(target: &TargetConfig, project: &Path) -> Vec<PathBuf> {
     target.path.iter().map(|path| project.join(&path.value)).collect()
 }
 
@@ -28,12 +28,12 @@ pub fn program(name: &Located<String>, project: &Path) -> PathBuf {
 }
 
 /// The program that `executable` under `[target]` names, if there is that key.
-pub fn named_executable(target: &Target, project: &Path) -> Option<PathBuf> {
+pub fn named_executable(target: &TargetConfig, project: &Path) -> Option<PathBuf> {
     target.executable.as_ref().map(|name| program(name, project))
 }
 
 /// Where to point an error about the language's main tool: at `executable`, or else at `language`.
-pub fn executable_span(target: &Target) -> Span {
+pub fn executable_span(target: &TargetConfig) -> Span {
     target.executable.as_ref().map_or(target.span, |name| name.span)
 }
 

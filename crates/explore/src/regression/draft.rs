@@ -9,7 +9,10 @@ use super::{Assertion, Regression};
 use crate::call::{Argument, Subsequence};
 use crate::listing::result_types;
 use crate::reply::{Comparison, is_same_exception};
-use crate::{Batch, Exploration, ExploredCall, Fallible, Line, Protocol, Role, Runner, Survey};
+use crate::{
+    Batch, ContractRole, Exploration, ExploredCall, Fallible, OperationRole, Runner, SpeltCall,
+    Survey,
+};
 
 /// The most observers of each object at the end of a test. With more, a test would be hard to read.
 const MOST_OBSERVERS: usize = 8;
@@ -21,7 +24,7 @@ pub(super) struct Draft {
     /// The surveyed type of each call's result.
     pub types: Vec<Option<usize>>,
     /// The lines of each rehearsal so far.
-    pub runs: Vec<Vec<Line>>,
+    pub runs: Vec<Vec<SpeltCall>>,
 }
 
 /// Says whether a literal may be asserted of the operation at a position.
@@ -34,7 +37,7 @@ fn is_fault(raised: &Raised, exploration: &Exploration) -> bool {
 }
 
 /// The source that names a line's exception, if it has raised one.
-fn exception_source(line: &Line) -> Option<&String> {
+fn exception_source(line: &SpeltCall) -> Option<&String> {
     let raised = line.reply.raised()?;
     Some(raised.source.as_ref().unwrap_or(&raised.r#type))
 }
@@ -113,7 +116,7 @@ impl Draft {
 
     /// Do the rehearsals differ in the literal for the result of the call at a position?
     pub fn result_varies(&self, position: usize) -> bool {
-        fn expected(line: &Line) -> Option<&String> {
+        fn expected(line: &SpeltCall) -> Option<&String> {
             line.reply.comparison.as_ref().map(|comparison| &comparison.expected)
         }
         self.runs.iter().any(|run| expected(&run[position]) != expected(&self.runs[0][position]))
@@ -183,11 +186,11 @@ impl Draft {
         let gives_nothing = line.reply.view().is_some_and(|view| view.is_null());
         let is_set_up = position < self.tested_position();
         let goes_without_saying = gives_nothing
-            && operation.role != Role::Read
+            && operation.role != OperationRole::Read
             && (operation.result.is_none() || is_set_up);
 
         // A correct class may change its hashes in any release.
-        let is_hash = operation.protocol == Some(Protocol::Hash);
+        let is_hash = operation.protocol == Some(ContractRole::Hash);
         let is_kept_in_variable = line.variable.is_some();
         if goes_without_saying || is_hash || is_kept_in_variable || self.result_varies(position) {
             return None;

@@ -6,7 +6,7 @@ use pertinent_binding::Denial;
 
 /// Why one sequence was left out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Reason {
+pub enum OmissionReason {
     /// A call has used a file, the network, another process or a fact of the machine.
     Contact,
     /// A thread, a finalizer or an exit handler was left with something to do.
@@ -36,13 +36,13 @@ pub struct Omitted {
 
 #[derive(Clone, Debug, Default)]
 pub struct Omissions {
-    pub by_reason: BTreeMap<Reason, Omitted>,
+    pub by_reason: BTreeMap<OmissionReason, Omitted>,
     pub obstacle: Option<Obstacle>,
 }
 
 impl Omissions {
     /// Counts one sequence, which was left out because of the operation with this name.
-    pub(super) fn add(&mut self, reason: Reason, operation: String) {
+    pub(super) fn add(&mut self, reason: OmissionReason, operation: String) {
         let omitted = self.by_reason.entry(reason).or_default();
         omitted.sequences += 1;
         omitted.operations.insert(operation);

@@ -9,9 +9,11 @@ use pertinent_binding::Language;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::draft::Draft;
-use super::{Obstacle, Omissions, Reason};
+use super::{Obstacle, OmissionReason, Omissions};
 use crate::listing::{Occasion, spell};
-use crate::{BackgroundActivity, Contact, ExploredCall, Fallible, Line, Role, Runner};
+use crate::{
+    BackgroundActivity, Contact, ExploredCall, Fallible, OperationRole, Runner, SpeltCall,
+};
 
 /// Each takes a process and a run of all the drafts, and has settings of its own.
 const REHEARSALS: usize = 5;
@@ -26,7 +28,7 @@ pub(super) struct Rehearsals<'r, 'p> {
     /// The number of the rehearsal in hand, from 1.
     number: usize,
     /// The operations that no test may call, since what they do does not show at each call.
-    banned: FxHashMap<usize, Reason>,
+    banned: FxHashMap<usize, OmissionReason>,
     pub omissions: Omissions,
 }
 
@@ -34,7 +36,7 @@ pub(super) struct Rehearsals<'r, 'p> {
 struct Objection {
     /// There is at least one.
     positions: Vec<usize>,
-    reason: Reason,
+    reason: OmissionReason,
 }
 
 /// What becomes of a draft that has an objection.
@@ -151,7 +153,7 @@ impl<'r, 'p> Rehearsals<'r, 'p> {
         &mut self,
         draft: &Draft,
         length: usize,
-    ) -> Fallible<(Vec<Line>, BackgroundActivity)> {
+    ) -> Fallible<(Vec<SpeltCall>, BackgroundActivity)> {
         let (calls, types) = (&draft.calls[..length], &draft.types[..length]);
         let lines = spell(self.runner, self.language, calls, types, Occasion::RegressionTest)?;
         Ok((lines, self.runner.program().end_test()?))
@@ -200,7 +202,7 @@ impl<'r, 'p> Rehearsals<'r, 'p> {
             // The call to blame is the first after which the program has stayed busy.
             let busy_lines = lines.iter().rev().take_while(|line| line.reply.is_busy).count();
             let starter = draft.calls.get(lines.len() - busy_lines).unwrap_or(draft.tested_call());
-            self.banned.insert(starter.operation, Reason::LaterWork);
+            self.banned.insert(starter.operation, OmissionReason::LaterWork);
             self.restart()?;
             return Ok(self.banned_calls(draft));
         }
@@ -212,12 +214,12 @@ impl<'r, 'p> Rehearsals<'r, 'p> {
             self.restart()?;
         }
         if !positions.is_empty() {
-            return Ok(Some(Objection { positions, reason: Reason::Contact }));
+            return Ok(Some(Objection { positions, reason: OmissionReason::Contact }));
         }
 
         if after_test.effect.is_some() {
             let positions = vec![draft.tested_position()];
-            return Ok(Some(Objection { positions, reason: Reason::LaterWork }));
+            return Ok(Some(Objection { positions, reason: OmissionReason::LaterWork }));
         }
         draft.runs.push(lines);
         Ok(None)
@@ -232,7 +234,7 @@ impl<'r, 'p> Rehearsals<'r, 'p> {
     }
 
     /// The positions of the calls that have used a file, the network or a fact of the machine.
-    fn calls_with_contact(&mut self, draft: &Draft, lines: &[Line]) -> Fallible<Vec<usize>> {
+    fn calls_with_contact(&mut self, draft: &Draft, lines: &[SpeltCall]) -> Fallible<Vec<usize>> {
         let mut positions = Vec::new();
         if lines.iter().all(|line| line.reply.contact == Contact::None) {
             return Ok(positions);
@@ -245,7 +247,7 @@ impl<'r, 'p> Rehearsals<'r, 'p> {
                 (Contact::None | Contact::Read, Contact::None) => continue,
                 // Only the first call has the contact, and any test may be the first in a suite.
                 (Contact::Touched, Contact::None) => {
-                    self.banned.insert(draft.calls[position].operation, Reason::Contact);
+                    self.banned.insert(draft.calls[position].operation, OmissionReason::Contact);
                 }
                 _ => {}
             }
@@ -279,7 +281,7 @@ impl<'r, 'p> Rehearsals<'r, 'p> {
                 self.restart()?;
                 self.run_as_test(draft, position + 1)?;
                 if self.runner.program().end_process().is_some() {
-                    self.banned.insert(call.operation, Reason::LaterWork);
+                    self.banned.insert(call.operation, OmissionReason::LaterWork);
                     break;
                 }
                 harmless.insert(call.operation);
@@ -298,7 +300,7 @@ impl<'r, 'p> Rehearsals<'r, 'p> {
             // The first call of a sequence makes an object, even if it is a static method.
             let makes_object = |position: usize| {
                 let operation = &self.runner.survey.operations[draft.calls[position].operation];
-                position == 0 || operation.role == Role::Create
+                position == 0 || operation.role == OperationRole::Create
             };
 
             match first_difference(draft, &lines) {
@@ -316,8 +318,8 @@ impl<'r, 'p> Rehearsals<'r, 'p> {
 }
 
 /// The position of the first call that has not returned or raised as it did in the first rehearsal.
-fn first_difference(draft: &Draft, lines: &[Line]) -> Option<usize> {
-    fn ending(line: &Line) -> (bool, Option<&String>) {
+fn first_difference(draft: &Draft, lines: &[SpeltCall]) -> Option<usize> {
+    fn ending(line: &SpeltCall) -> (bool, Option<&String>) {
         (line.reply.has_returned(), line.reply.raised().map(|raised| &raised.r#type))
     }
     let usual_lines = draft.runs.first()?;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use pertinent_binding::Target;
+use pertinent_binding::TargetConfig;
 use pertinent_binding::protocol::Frame;
 use pertinent_drive::toolchain::{Advice, Launch, LaunchSettings, Toolchain, tools};
 
@@ -14,7 +14,7 @@ pub(super) struct CommandToolchain {
 }
 
 impl CommandToolchain {
-    pub(super) fn new(target: &Target, project: &Path) -> Self {
+    pub(super) fn new(target: &TargetConfig, project: &Path) -> Self {
         let mut words = target.command.iter();
         CommandToolchain {
             program: words.next().map(|name| tools::program(name, project)).unwrap_or_default(),

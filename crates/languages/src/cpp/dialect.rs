@@ -9,8 +9,8 @@ mod values;
 
 use pertinent_binding::protocol::Fact;
 use pertinent_binding::source::text::{is_word_character, separated, split_last};
-use pertinent_binding::source::{Dialect, Expression, Part};
-use pertinent_binding::{Binding, BoundClass, Crossing, Datum, Form};
+use pertinent_binding::source::{Dialect, Expression, ValuePart};
+use pertinent_binding::{Binding, BoundClass, Crossing, Datum, ValueForm};
 use serde_json::Value as Json;
 
 pub use names::{includes, member, plain_name, type_name, without_header};
@@ -105,29 +105,29 @@ impl Dialect for Cpp {
         }
     }
 
-    fn part(&self, whole: &str, form: Form, part: Part) -> String {
+    fn part(&self, whole: &str, form: ValueForm, part: ValuePart) -> String {
         let nth = |index: usize| format!("(*std::next(std::begin({whole}), {index}))");
         match part {
-            Part::Present if !form.is(Fact::Pointer) => format!("{whole}.value()"),
+            ValuePart::Present if !form.is(Fact::Pointer) => format!("{whole}.value()"),
             // The option is a pointer. Its item is either what that points to, or the same pointer.
-            Part::Present if form.parts().iter().all(|item| item.is(Fact::Behind)) => {
+            ValuePart::Present if form.parts().iter().all(|item| item.is(Fact::Behind)) => {
                 format!("(*{whole})")
             }
-            Part::Present => whole.to_owned(),
-            Part::Item(index) => nth(index),
-            Part::Key(index) => nth(index) + ".first",
-            Part::Value(index) => nth(index) + ".second",
-            Part::Component(index) => component(whole, form, index),
+            ValuePart::Present => whole.to_owned(),
+            ValuePart::Item(index) => nth(index),
+            ValuePart::Key(index) => nth(index) + ".first",
+            ValuePart::Value(index) => nth(index) + ".second",
+            ValuePart::Component(index) => component(whole, form, index),
         }
     }
 }
 
-fn is_borrowed_text(form: Form) -> bool {
+fn is_borrowed_text(form: ValueForm) -> bool {
     matches!(type_name(form).as_deref(), Some("const char*" | "std::string_view"))
 }
 
 /// An expression for one component of a tuple or a record.
-fn component(whole: &str, form: Form, index: usize) -> String {
+fn component(whole: &str, form: ValueForm, index: usize) -> String {
     if let Crossing::Record { fields: Some(fields), .. } = form.crossing {
         return format!("{whole}.{}", fields[index]);
     }

@@ -11,7 +11,7 @@ mod values;
 use pertinent_binding::protocol::Fact;
 use pertinent_binding::source::text::{pascal_case, snake_case};
 use pertinent_binding::source::{Dialect, Expression};
-use pertinent_binding::{Crossing, Datum, Form};
+use pertinent_binding::{Crossing, Datum, ValueForm};
 use pertinent_report::export::helpers::used_names;
 use pertinent_report::export::readers::{Readers, ResultReader, helpers_with_tolerance};
 use pertinent_report::export::{Export, ExportedTest, Lines, TestAction};
@@ -50,7 +50,7 @@ pub(super) fn write(export: &Export) -> String {
     let mut writer =
         GoogleTestWriter { export, readers: Readers::default(), plain_variables: Vec::new() };
     let mut tests = Lines::new("    ");
-    for test in &export.cases {
+    for test in &export.tests {
         writer.write_test(&mut tests, test);
     }
 
@@ -226,7 +226,7 @@ impl GoogleTestWriter<'_, '_> {
     }
 
     /// The value of an expression in its plain form.
-    fn plain_value(&mut self, actual: &Expression, form: Form) -> PlainValue {
+    fn plain_value(&mut self, actual: &Expression, form: ValueForm) -> PlainValue {
         let source = awaited(actual);
         if let Some(variable) = self.plain_variables.iter().find(|known| known.source == source) {
             return variable.clone();
@@ -238,7 +238,7 @@ impl GoogleTestWriter<'_, '_> {
         if actual.method.is_none() {
             native.notes.facts.retain(|&fact| fact != Fact::Behind);
         }
-        let form = Form { native: Some(&native), ..form };
+        let form = ValueForm { native: Some(&native), ..form };
 
         // A value with parts is looked at several times, so it must go through a reader.
         if form.parts().is_empty() {

@@ -15,7 +15,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use pertinent_binding::{Binding, Target};
+use pertinent_binding::{Binding, TargetConfig};
 use pertinent_drive::toolchain::compiled::{
     CompileError, Compiler, CompilerTrial, DriverPlan, GeneratedSource, Snippet, WantedCall,
 };
@@ -61,7 +61,7 @@ struct TranslationUnit {
 }
 
 impl CppCompiler {
-    pub(super) fn find(target: &Target, project: &Path) -> Result<Self, Errors> {
+    pub(super) fn find(target: &TargetConfig, project: &Path) -> Result<Self, Errors> {
         let (compiler, mut flags) = match tools::named_executable(target, project) {
             Some(named) => (named, Vec::new()),
             None => default_compiler(),

@@ -11,8 +11,10 @@ use std::sync::LazyLock;
 
 use pertinent_binding::protocol::{CallNotes, Description, ProgramNotes, TypeSpelling};
 use pertinent_binding::source::text::{separated, split_last, utf16_quoted};
-use pertinent_binding::source::{Dialect, Expression, Literals, Part, Whole, constructed};
-use pertinent_binding::{Binding, BoundClass, BoundMethod, Crossing, Datum, Form};
+use pertinent_binding::source::{
+    Dialect, Expression, Literals, ValuePart, WholeNumber, constructed,
+};
+use pertinent_binding::{Binding, BoundClass, BoundMethod, Crossing, Datum, ValueForm};
 use serde_json::Value as Json;
 
 pub use values::number;
@@ -63,10 +65,10 @@ impl Dialect for Java {
         Some(&Java)
     }
 
-    fn whole(&self, number: Whole) -> Option<String> {
+    fn whole(&self, number: WholeNumber) -> Option<String> {
         Some(match number {
-            Whole::Literal(number) => format!("{number}L"),
-            Whole::Variable(name) => format!("((Number) {name}).longValue()"),
+            WholeNumber::Literal(number) => format!("{number}L"),
+            WholeNumber::Variable(name) => format!("((Number) {name}).longValue()"),
         })
     }
 
@@ -99,16 +101,16 @@ impl Dialect for Java {
         format!("{earlier_statements}{declared} {name} = {value};")
     }
 
-    fn part(&self, whole: &str, form: Form, part: Part) -> String {
+    fn part(&self, whole: &str, form: ValueForm, part: ValuePart) -> String {
         // The program may wrap a value in an `Optional` that the specification knows nothing of.
         let whole =
             if spelling(form).is_wrapped { format!("{whole}.get()") } else { whole.to_owned() };
         match part {
-            Part::Present => present_item(&whole, form),
-            Part::Item(position) => item(&whole, form, position),
-            Part::Component(position) => component(&whole, form, position),
-            Part::Key(position) => side_of_entry(&whole, form, position, KEY),
-            Part::Value(position) => side_of_entry(&whole, form, position, VALUE),
+            ValuePart::Present => present_item(&whole, form),
+            ValuePart::Item(position) => item(&whole, form, position),
+            ValuePart::Component(position) => component(&whole, form, position),
+            ValuePart::Key(position) => side_of_entry(&whole, form, position, KEY),
+            ValuePart::Value(position) => side_of_entry(&whole, form, position, VALUE),
         }
     }
 
@@ -156,7 +158,7 @@ fn class_in_scope<'n>(notes: &ProgramNotes, full: &'n str) -> &'n str {
 }
 
 /// What the driver has said of how to build and read the values of a form.
-fn spelling(form: Form<'_>) -> &TypeSpelling {
+fn spelling(form: ValueForm<'_>) -> &TypeSpelling {
     static UNKNOWN: LazyLock<TypeSpelling> = LazyLock::new(TypeSpelling::default);
     form.native.map_or(&UNKNOWN, |native| &native.notes.spelling)
 }
@@ -169,12 +171,12 @@ pub fn notes<'b>(expression: &Expression<'b>) -> &'b CallNotes {
 
 /// The class of a form's values, such as `int`, `java.lang.Long` or `long[]`. It is empty if that
 /// is not known.
-pub fn raw_type<'b>(form: Form<'b>) -> &'b str {
+pub fn raw_type<'b>(form: ValueForm<'b>) -> &'b str {
     &spelling(form).class
 }
 
 /// Is it `Optional`, or one of its kin such as `OptionalInt`?
-fn is_optional(form: Form) -> bool {
+fn is_optional(form: ValueForm) -> bool {
     raw_type(form).starts_with("java.util.Optional")
 }
 
@@ -204,14 +206,14 @@ const KEY: usize = 0;
 const VALUE: usize = 1;
 
 /// A helper's `Object`, cast to the type of the form's part at a position, if that is known.
-fn cast_to_part(form: Form, position: usize, source: String) -> String {
+fn cast_to_part(form: ValueForm, position: usize, source: String) -> String {
     match form.parts().get(position).and_then(|part| part.native) {
         Some(native) if native.name != "Object" => format!("(({}) {source})", native.name),
         _ => source,
     }
 }
 
-fn present_item(whole: &str, form: Form) -> String {
+fn present_item(whole: &str, form: ValueForm) -> String {
     if raw_type(form) == "java.util.Optional" {
         format!("{whole}.get()")
     } else if is_optional(form) {
@@ -223,7 +225,7 @@ fn present_item(whole: &str, form: Form) -> String {
 }
 
 /// The item at a position of an array or a list, which need no helper.
-fn indexed(whole: &str, form: Form, position: usize) -> Option<String> {
+fn indexed(whole: &str, form: ValueForm, position: usize) -> Option<String> {
     match raw_type(form) {
         "java.util.List" => Some(format!("{whole}.get({position})")),
         array if array.ends_with("[]") => Some(format!("{whole}[{position}]")),
@@ -231,12 +233,12 @@ fn indexed(whole: &str, form: Form, position: usize) -> Option<String> {
     }
 }
 
-fn item(whole: &str, form: Form, position: usize) -> String {
+fn item(whole: &str, form: ValueForm, position: usize) -> String {
     indexed(whole, form, position)
         .unwrap_or_else(|| cast_to_part(form, 0, format!("itemsOf({whole}).get({position})")))
 }
 
-fn component(whole: &str, form: Form, position: usize) -> String {
+fn component(whole: &str, form: ValueForm, position: usize) -> String {
     let Crossing::Record { fields, .. } = form.crossing else { return item(whole, form, position) };
     if let Some(source) = indexed(whole, form, position) {
         return source;
@@ -251,7 +253,7 @@ fn component(whole: &str, form: Form, position: usize) -> String {
 }
 
 /// The key or the value of the entry at a position in a map.
-fn side_of_entry(whole: &str, form: Form, position: usize, side: usize) -> String {
+fn side_of_entry(whole: &str, form: ValueForm, position: usize, side: usize) -> String {
     let entry = format!("itemsOf({whole}).get({position})");
     cast_to_part(form, side, format!("partsOf({entry}, java.util.List.of()).get({side})"))
 }

@@ -75,11 +75,11 @@ fn test_members(export: &Export, declarations: &[String]) -> String {
     // Every test has the same fixtures. But from the first that is for a static object, the set-up
     // needs that object's variable, and so goes in each test.
     let shared_count = binding.before.iter().take_while(|fixture| fixture.object.is_none()).count();
-    if let Some(test) = export.cases.first() {
+    if let Some(test) = export.tests.first() {
         write_method(&mut lines, "@BeforeEach", "setUp", &test.setup[..shared_count]);
         write_method(&mut lines, "@AfterEach", "tearDown", &test.teardown);
     }
-    for test in &export.cases {
+    for test in &export.tests {
         write_test(&mut lines, export, test, &test.setup[shared_count..]);
     }
     lines.text

@@ -17,7 +17,7 @@ pub(crate) static SUPPORT: Support = Support {
     },
     frameworks: &[Framework { name: "junit", write: exporter::write }],
     can_be_explored: true,
-    parser: Some(pertinent_program::Language::Java),
+    parser: Some(pertinent_program::SourceLanguage::Java),
     mutation: Some(MutationSupport {
         extension: "java",
         package_marker: None,

@@ -10,7 +10,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use pertinent_binding::Target;
+use pertinent_binding::TargetConfig;
 use pertinent_drive::toolchain::store::{NamedText, Store, fingerprint, stamp, write_files};
 use pertinent_drive::toolchain::{
     Advice, Errors, Launch, LaunchSettings, Surroundings, Toolchain, set_up_error, tools,
@@ -63,7 +63,7 @@ struct Jdk {
 }
 
 impl JavaToolchain {
-    pub(super) fn build(target: &Target, project: &Path) -> Result<Self, Errors> {
+    pub(super) fn build(target: &TargetConfig, project: &Path) -> Result<Self, Errors> {
         let jdk = Jdk::find(target, project)?;
         let driver = Store::of_user(project, "java-driver")
             .folder((DRIVER, stamp(&jdk.javac)), |draft| jdk.compile_driver(draft))?;
@@ -161,7 +161,7 @@ impl Toolchain for JavaToolchain {
 
 impl Jdk {
     /// The JDK that `executable` names, or else that of `JAVA_HOME`, or else that on the path.
-    fn find(target: &Target, project: &Path) -> Result<Jdk, Errors> {
+    fn find(target: &TargetConfig, project: &Path) -> Result<Jdk, Errors> {
         let default = match std::env::var_os("JAVA_HOME") {
             Some(home) if !home.is_empty() => Path::new(&home).join("bin/java"),
             _ => PathBuf::from("java"),

@@ -9,8 +9,10 @@ use std::collections::BTreeMap;
 
 use pertinent_binding::protocol::{Description, Import, Loader};
 use pertinent_binding::source::text::{separated, split_last, utf16_quoted};
-use pertinent_binding::source::{Dialect, Expression, Literals, Part, Whole, constructed};
-use pertinent_binding::{Binding, BoundClass, BoundMethod, Crossing, Datum, Form, Kind};
+use pertinent_binding::source::{
+    Dialect, Expression, Literals, ValuePart, WholeNumber, constructed,
+};
+use pertinent_binding::{Binding, BoundClass, BoundMethod, Crossing, Datum, DatumKind, ValueForm};
 use serde_json::Value as Json;
 
 pub struct Node;
@@ -41,10 +43,10 @@ impl Dialect for Node {
         Some(&Node)
     }
 
-    fn whole(&self, number: Whole) -> Option<String> {
+    fn whole(&self, number: WholeNumber) -> Option<String> {
         Some(match number {
-            Whole::Literal(number) => format!("{number}n"),
-            Whole::Variable(name) => format!("BigInt({name})"),
+            WholeNumber::Literal(number) => format!("{number}n"),
+            WholeNumber::Variable(name) => format!("BigInt({name})"),
         })
     }
 
@@ -78,17 +80,17 @@ impl Dialect for Node {
         format!("{earlier_statements}const {name} = {last};")
     }
 
-    fn part(&self, whole: &str, form: Form, part: Part) -> String {
+    fn part(&self, whole: &str, form: ValueForm, part: ValuePart) -> String {
         match (part, form.crossing) {
             // An option is its item, or `null`.
-            (Part::Present, _) => whole.to_owned(),
-            (Part::Component(position), Crossing::Record { fields: Some(fields), .. }) => {
+            (ValuePart::Present, _) => whole.to_owned(),
+            (ValuePart::Component(position), Crossing::Record { fields: Some(fields), .. }) => {
                 format!("{whole}{}", access(&fields[position]))
             }
-            (Part::Component(position), _) => format!("Object.values({whole})[{position}]"),
-            (Part::Item(position), _) => format!("[...{whole}][{position}]"),
-            (Part::Key(position), _) => format!("entriesOf({whole})[{position}][0]"),
-            (Part::Value(position), _) => format!("entriesOf({whole})[{position}][1]"),
+            (ValuePart::Component(position), _) => format!("Object.values({whole})[{position}]"),
+            (ValuePart::Item(position), _) => format!("[...{whole}][{position}]"),
+            (ValuePart::Key(position), _) => format!("entriesOf({whole})[{position}][0]"),
+            (ValuePart::Value(position), _) => format!("entriesOf({whole})[{position}][1]"),
         }
     }
 
@@ -145,35 +147,37 @@ fn value(binding: &Binding, datum: &Datum) -> String {
     let spelling = datum.form.native.map(|native| &native.notes.spelling);
 
     match &datum.kind {
-        Kind::Integer(digits) if number_type == "bigint" => format!("{digits}n"),
-        Kind::Integer(source) | Kind::Variable(source) => source.clone(),
-        Kind::Decimal(digits) => match number_type {
+        DatumKind::Integer(digits) if number_type == "bigint" => format!("{digits}n"),
+        DatumKind::Integer(source) | DatumKind::Variable(source) => source.clone(),
+        DatumKind::Decimal(digits) => match number_type {
             "number" => digits.clone(),
             "string" => string(digits),
             class => format!("new {}(\"{digits}\")", expression(binding, class)),
         },
-        Kind::Boolean(truth) => truth.to_string(),
-        Kind::Character(character) => string(&character.to_string()),
-        Kind::Text(text) => string(text),
-        Kind::Unit | Kind::Absent => "null".to_owned(),
-        Kind::Name(name, None) => string(name),
-        Kind::Name(name, Some(enumeration)) => {
+        DatumKind::Boolean(truth) => truth.to_string(),
+        DatumKind::Character(character) => string(&character.to_string()),
+        DatumKind::Text(text) => string(text),
+        DatumKind::Unit | DatumKind::Absent => "null".to_owned(),
+        DatumKind::Name(name, None) => string(name),
+        DatumKind::Name(name, Some(enumeration)) => {
             let key = spelling.and_then(|spelling| spelling.constants.get(*name));
             let member = access(key.map_or(name, String::as_str));
             format!("{}{member}", expression(binding, enumeration))
         }
-        Kind::Present(item) => value(binding, item),
-        Kind::List(items) | Kind::Bag(items) | Kind::Tuple(items) => format!("[{}]", listed(items)),
-        Kind::Set(items) if items.is_empty() => "new Set()".to_owned(),
-        Kind::Set(items) => format!("new Set([{}])", listed(items)),
-        Kind::Map(pairs) if pairs.is_empty() => "new Map()".to_owned(),
-        Kind::Map(pairs) => {
+        DatumKind::Present(item) => value(binding, item),
+        DatumKind::List(items) | DatumKind::Bag(items) | DatumKind::Tuple(items) => {
+            format!("[{}]", listed(items))
+        }
+        DatumKind::Set(items) if items.is_empty() => "new Set()".to_owned(),
+        DatumKind::Set(items) => format!("new Set([{}])", listed(items)),
+        DatumKind::Map(pairs) if pairs.is_empty() => "new Map()".to_owned(),
+        DatumKind::Map(pairs) => {
             let entries = separated(pairs, |(key, item)| {
                 format!("[{}, {}]", value(binding, key), value(binding, item))
             });
             format!("new Map([{entries}])")
         }
-        Kind::Record { type_name, fields, parts } => {
+        DatumKind::Record { type_name, fields, parts } => {
             let components = parts.iter().map(|part| value(binding, part));
             let plain_object = object(fields.unwrap_or_default().iter().zip(components));
             let Some(reference) = type_name else { return plain_object };

@@ -46,7 +46,7 @@ pub(super) fn write(export: &Export) -> String {
         let classes = export.binding.notes.classes.join(", ");
         tests.add(format!("\nconst exploredClasses = [{classes}];"));
     }
-    for test in &export.cases {
+    for test in &export.tests {
         write_test(&mut tests, export, test);
     }
 

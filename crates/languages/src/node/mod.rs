@@ -16,7 +16,7 @@ pub(crate) static SUPPORT: Support = Support {
     },
     frameworks: &[Framework { name: "node", write: exporter::write }],
     can_be_explored: true,
-    parser: Some(pertinent_program::Language::JavaScript),
+    parser: Some(pertinent_program::SourceLanguage::JavaScript),
     mutation: None,
 };
 

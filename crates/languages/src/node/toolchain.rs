@@ -5,7 +5,7 @@
 
 use std::path::{Path, PathBuf};
 
-use pertinent_binding::Target;
+use pertinent_binding::TargetConfig;
 use pertinent_drive::toolchain::store::{NamedText, Store, stamp};
 use pertinent_drive::toolchain::{
     Advice, Errors, Launch, LaunchSettings, Surroundings, Toolchain, tools,
@@ -31,7 +31,7 @@ pub(super) struct NodeToolchain {
 }
 
 impl NodeToolchain {
-    pub(super) fn find(target: &Target, project: &Path) -> Result<Self, Errors> {
+    pub(super) fn find(target: &TargetConfig, project: &Path) -> Result<Self, Errors> {
         let node = tools::named_executable(target, project).unwrap_or("node".into());
         Ok(NodeToolchain {
             node: tools::locate(&node, tools::executable_span(target), INSTALL_ADVICE)?,

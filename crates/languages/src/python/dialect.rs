@@ -8,8 +8,8 @@ mod literals;
 use pertinent_binding::protocol::Description;
 pub use pertinent_binding::source::text::tuple;
 use pertinent_binding::source::text::{quoted, separated, split_last};
-use pertinent_binding::source::{Dialect, Expression, Literals, Part, Whole};
-use pertinent_binding::{Binding, BoundClass, Crossing, Datum, Form, Kind};
+use pertinent_binding::source::{Dialect, Expression, Literals, ValuePart, WholeNumber};
+use pertinent_binding::{Binding, BoundClass, Crossing, Datum, DatumKind, ValueForm};
 use serde_json::Value as Json;
 
 pub struct Python;
@@ -54,10 +54,10 @@ impl Dialect for Python {
     }
 
     /// Python has one type of whole numbers.
-    fn whole(&self, number: Whole) -> Option<String> {
+    fn whole(&self, number: WholeNumber) -> Option<String> {
         Some(match number {
-            Whole::Literal(number) => number.to_string(),
-            Whole::Variable(name) => name.to_owned(),
+            WholeNumber::Literal(number) => number.to_string(),
+            WholeNumber::Variable(name) => name.to_owned(),
         })
     }
 
@@ -79,14 +79,14 @@ impl Dialect for Python {
         format!("{earlier_statements}{name} = {last}")
     }
 
-    fn part(&self, whole: &str, form: Form, part: Part) -> String {
+    fn part(&self, whole: &str, form: ValueForm, part: ValuePart) -> String {
         match part {
             // An option is its item, or `None`.
-            Part::Present => whole.to_owned(),
-            Part::Component(position) => component(whole, form, position),
-            Part::Item(position) => format!("list({whole})[{position}]"),
-            Part::Key(position) => format!("list(dict({whole}))[{position}]"),
-            Part::Value(position) => format!("list(dict({whole}).values())[{position}]"),
+            ValuePart::Present => whole.to_owned(),
+            ValuePart::Component(position) => component(whole, form, position),
+            ValuePart::Item(position) => format!("list({whole})[{position}]"),
+            ValuePart::Key(position) => format!("list(dict({whole}))[{position}]"),
+            ValuePart::Value(position) => format!("list(dict({whole}).values())[{position}]"),
         }
     }
 
@@ -132,7 +132,7 @@ fn short_name<'n>(binding: &Binding, dotted: &'n str) -> &'n str {
 }
 
 /// The dotted name of the type that a decimal crosses as, unless that is `float`.
-fn exact_type<'b>(form: Form<'b>) -> Option<&'b str> {
+fn exact_type<'b>(form: ValueForm<'b>) -> Option<&'b str> {
     let name = form.native?.name.as_str();
     if name == "float" || name.is_empty() { None } else { Some(name) }
 }
@@ -156,7 +156,7 @@ fn imports_of_described(binding: &Binding, dotted: &str, description: &Descripti
 /// The imports for the types, such as `decimal.Decimal`, that any method's decimals cross as.
 fn imports_of_exact_types(binding: &Binding) -> Vec<String> {
     let mut lines = Vec::new();
-    let mut pending: Vec<Form> =
+    let mut pending: Vec<ValueForm> =
         binding.methods.values().flat_map(|method| method.forms()).collect();
     while let Some(form) = pending.pop() {
         if matches!(form.crossing, Crossing::Decimal { .. })
@@ -191,22 +191,22 @@ fn value(binding: &Binding, datum: &Datum, hashing: Hashing) -> String {
     };
 
     match &datum.kind {
-        Kind::Integer(source) | Kind::Variable(source) => source.clone(),
-        Kind::Decimal(digits) => match exact_type(datum.form) {
+        DatumKind::Integer(source) | DatumKind::Variable(source) => source.clone(),
+        DatumKind::Decimal(digits) => match exact_type(datum.form) {
             Some(dotted) => format!("{}(\"{digits}\")", last_part(dotted)),
             None => digits.clone(),
         },
-        Kind::Boolean(truth) => boolean(*truth).to_owned(),
-        Kind::Character(character) => string(&character.to_string()),
-        Kind::Text(text) => string(text),
-        Kind::Unit | Kind::Absent => "None".to_owned(),
-        Kind::Name(name, None) => string(name),
-        Kind::Name(name, Some(enumeration)) => {
+        DatumKind::Boolean(truth) => boolean(*truth).to_owned(),
+        DatumKind::Character(character) => string(&character.to_string()),
+        DatumKind::Text(text) => string(text),
+        DatumKind::Unit | DatumKind::Absent => "None".to_owned(),
+        DatumKind::Name(name, None) => string(name),
+        DatumKind::Name(name, Some(enumeration)) => {
             let member = binding.member(enumeration, name).unwrap_or(name);
             format!("{}.{member}", short_name(binding, enumeration))
         }
-        Kind::Present(item) => value(binding, item, hashing),
-        Kind::Set(items) => {
+        DatumKind::Present(item) => value(binding, item, hashing),
+        DatumKind::Set(items) => {
             let members = values(items, Hashing::Needed).join(", ");
             match hashing {
                 Hashing::Needed => format!("frozenset([{members}])"),
@@ -214,18 +214,20 @@ fn value(binding: &Binding, datum: &Datum, hashing: Hashing) -> String {
                 Hashing::NotNeeded => format!("{{{members}}}"),
             }
         }
-        Kind::List(items) | Kind::Bag(items) if hashing == Hashing::NotNeeded => {
+        DatumKind::List(items) | DatumKind::Bag(items) if hashing == Hashing::NotNeeded => {
             format!("[{}]", values(items, hashing).join(", "))
         }
-        Kind::List(items) | Kind::Bag(items) | Kind::Tuple(items) => tuple(values(items, hashing)),
-        Kind::Map(pairs) => {
+        DatumKind::List(items) | DatumKind::Bag(items) | DatumKind::Tuple(items) => {
+            tuple(values(items, hashing))
+        }
+        DatumKind::Map(pairs) => {
             let entries = separated(pairs, |(key, item)| {
                 let key = value(binding, key, Hashing::Needed);
                 format!("{key}: {}", value(binding, item, hashing))
             });
             format!("{{{entries}}}")
         }
-        Kind::Record { type_name, fields, parts } => {
+        DatumKind::Record { type_name, fields, parts } => {
             let class = type_name.map(|dotted| short_name(binding, dotted));
             record(class, *fields, values(parts, hashing))
         }
@@ -249,7 +251,7 @@ fn record(class: Option<&str>, fields: Option<&[String]>, components: Vec<String
 }
 
 /// An expression for one component of a tuple or a record.
-fn component(whole: &str, form: Form, position: usize) -> String {
+fn component(whole: &str, form: ValueForm, position: usize) -> String {
     let Crossing::Record { fields: Some(fields), type_name, .. } = form.crossing else {
         return format!("{whole}[{position}]");
     };

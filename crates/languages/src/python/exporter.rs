@@ -42,7 +42,7 @@ def isolated_state():
 
 pub(super) fn write(export: &Export) -> String {
     let mut tests = Lines::new(INDENT);
-    for test in &export.cases {
+    for test in &export.tests {
         write_test(&mut tests, export, test);
     }
     let fixtures = if export.is_invented { REGRESSION_FIXTURES } else { "" };

@@ -19,7 +19,7 @@ pub(crate) static SUPPORT: Support = Support {
     },
     frameworks: &[Framework { name: "pytest", write: exporter::write }],
     can_be_explored: true,
-    parser: Some(pertinent_program::Language::Python),
+    parser: Some(pertinent_program::SourceLanguage::Python),
     mutation: Some(MutationSupport {
         extension: "py",
         package_marker: Some("__init__.py"),

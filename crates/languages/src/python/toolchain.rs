@@ -8,8 +8,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use pertinent_binding::Target;
-use pertinent_binding::protocol::{Frame, Place};
+use pertinent_binding::TargetConfig;
+use pertinent_binding::protocol::{Frame, SourcePosition};
 use pertinent_drive::ReplicaFolders;
 use pertinent_drive::toolchain::store::{NamedText, Store};
 use pertinent_drive::toolchain::{
@@ -37,7 +37,7 @@ pub(super) struct PythonToolchain {
 }
 
 impl PythonToolchain {
-    pub(super) fn find(target: &Target, project: &Path) -> Result<Self, Errors> {
+    pub(super) fn find(target: &TargetConfig, project: &Path) -> Result<Self, Errors> {
         let named = tools::named_executable(target, project);
         Ok(PythonToolchain {
             interpreter: named.unwrap_or_else(|| default_interpreter(project)),
@@ -138,7 +138,7 @@ pub(crate) fn take_crash_stack(printed: &mut String) -> Vec<Frame> {
 fn parse_frame(text: &str) -> Option<Frame> {
     let (file, rest) = text.strip_prefix("  File \"")?.rsplit_once("\", line ")?;
     let (line, function) = rest.split_once(" in ")?;
-    let place = Place { file: file.to_owned(), line: line.parse().ok()? };
+    let place = SourcePosition { file: file.to_owned(), line: line.parse().ok()? };
     Some(Frame { place, function: Some(function.to_owned()) })
 }
 

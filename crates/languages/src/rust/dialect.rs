@@ -9,8 +9,8 @@ mod values;
 
 use pertinent_binding::protocol::Fact;
 use pertinent_binding::source::text::{quoted, split_last};
-use pertinent_binding::source::{Dialect, Expression, Part};
-use pertinent_binding::{Binding, BoundClass, BoundMethod, Crossing, Datum, Form};
+use pertinent_binding::source::{Dialect, Expression, ValuePart};
+use pertinent_binding::{Binding, BoundClass, BoundMethod, Crossing, Datum, ValueForm};
 use serde_json::Value as Json;
 
 pub use names::{imports, is_primitive, member, outline, short_name, unqualified};
@@ -100,17 +100,17 @@ impl Dialect for Rust {
     }
 
     /// An object that the whole owns is moved out of it. Any other part stays where it is.
-    fn part(&self, whole: &str, form: Form, part: Part) -> String {
+    fn part(&self, whole: &str, form: ValueForm, part: ValuePart) -> String {
         let nth = |index: usize| format!("{whole}.iter().nth({index}).unwrap()");
         match part {
-            Part::Present if form.has(&is_owned_object) => format!("{whole}.unwrap()"),
-            Part::Present => format!("(*{whole}.as_ref().unwrap())"),
+            ValuePart::Present if form.has(&is_owned_object) => format!("{whole}.unwrap()"),
+            ValuePart::Present => format!("(*{whole}.as_ref().unwrap())"),
             // The items are taken in order, so the next one is always the first that is left.
-            Part::Item(_) if form.has(&is_owned_object) => format!("{whole}.remove(0)"),
-            Part::Item(index) => format!("(*{})", nth(index)),
-            Part::Key(index) => format!("{}.0", nth(index)),
-            Part::Value(index) => format!("{}.1", nth(index)),
-            Part::Component(index) => match form.crossing {
+            ValuePart::Item(_) if form.has(&is_owned_object) => format!("{whole}.remove(0)"),
+            ValuePart::Item(index) => format!("(*{})", nth(index)),
+            ValuePart::Key(index) => format!("{}.0", nth(index)),
+            ValuePart::Value(index) => format!("{}.1", nth(index)),
+            ValuePart::Component(index) => match form.crossing {
                 Crossing::Record { fields: Some(fields), .. } => {
                     format!("{whole}.{}", fields[index])
                 }
@@ -165,7 +165,7 @@ pub fn unwrapped(expression: &Expression) -> String {
 }
 
 /// Is a value an object that is held directly, and not through a reference, an `Rc` or an `Arc`?
-pub fn is_owned_object(form: Form) -> bool {
+pub fn is_owned_object(form: ValueForm) -> bool {
     let (references, _) = outline(form);
     matches!(form.crossing, Crossing::Object(_)) && !form.is(Fact::Counted) && references == 0
 }

@@ -11,7 +11,7 @@ mod values;
 use pertinent_binding::protocol::Fact;
 use pertinent_binding::source::text::separated;
 use pertinent_binding::source::{Dialect, Expression};
-use pertinent_binding::{Crossing, Datum, Form, Kind};
+use pertinent_binding::{Crossing, Datum, DatumKind, ValueForm};
 use pertinent_report::export::helpers::used_names;
 use pertinent_report::export::readers::{Readers, ResultReader, helpers_with_tolerance};
 use pertinent_report::export::{Export, ExportedTest, Lines, TestAction};
@@ -26,7 +26,7 @@ pub(super) fn write(export: &Export) -> String {
     let mut writer =
         RustTestWriter { export, readers: Readers::default(), plain_variables: Vec::new() };
     let mut tests = Lines::new("    ");
-    for test in &export.cases {
+    for test in &export.tests {
         writer.write_test(&mut tests, test);
     }
 
@@ -148,7 +148,7 @@ impl RustTestWriter<'_, '_> {
     }
 
     /// Source for the value of an expression in its plain form.
-    fn plain_value(&mut self, actual: &Expression, form: Form) -> String {
+    fn plain_value(&mut self, actual: &Expression, form: ValueForm) -> String {
         let source = unwrapped(actual);
         if self.plain_variables.contains(&actual.source) {
             return source;
@@ -192,7 +192,7 @@ impl RustTestWriter<'_, '_> {
     /// Assertions for a variable whose objects have been moved out of it, so that only the other
     /// parts of a tuple or a record are left to compare.
     fn assert_remaining_parts(&mut self, variable: &str, expected: &Datum) -> Vec<String> {
-        let (Kind::Tuple(parts) | Kind::Record { parts, .. }) = &expected.kind else {
+        let (DatumKind::Tuple(parts) | DatumKind::Record { parts, .. }) = &expected.kind else {
             return Vec::new();
         };
 

@@ -15,7 +15,7 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use pertinent_binding::Target;
+use pertinent_binding::TargetConfig;
 use pertinent_drive::toolchain::compiled::{
     CompileError, Compiler, CompilerTrial, DriverPlan, GeneratedSource, Snippet, WantedCall,
 };
@@ -41,7 +41,7 @@ pub(super) struct Cargo {
 }
 
 impl Cargo {
-    pub(super) fn find(target: &Target, project: &Path) -> Result<Self, Errors> {
+    pub(super) fn find(target: &TargetConfig, project: &Path) -> Result<Self, Errors> {
         let cargo = tools::named_executable(target, project).unwrap_or("cargo".into());
         Ok(Cargo {
             cargo: tools::locate(&cargo, tools::executable_span(target), INSTALL_ADVICE)?,

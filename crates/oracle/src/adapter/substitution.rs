@@ -5,7 +5,7 @@
 //! so a call has several *readings*, with more or fewer of its inputs substituted.
 
 use pertinent_semantics::{Call, Model};
-use pertinent_spec::{Role, SortId, Spec, Value, deep};
+use pertinent_spec::{SortId, SortRole, Spec, Value, deep};
 use rustc_hash::FxHashMap;
 
 use super::is_input;
@@ -39,7 +39,7 @@ impl ChosenNumber {
 }
 
 fn is_atom(spec: &Spec, sort: SortId) -> bool {
-    spec.sorts[sort].is_numeric() || spec.sorts[sort].role == Some(Role::Text)
+    spec.sorts[sort].is_numeric() || spec.sorts[sort].role == Some(SortRole::Text)
 }
 
 impl Substitution {
@@ -93,7 +93,7 @@ impl Substitution {
 
         // Two items of a set, or keys of a map, might become one. And a generator that has
         // equations might give a value that is not in its normal form.
-        let is_keyed = matches!(spec.sorts[sort].role, Some(Role::Set | Role::Map));
+        let is_keyed = matches!(spec.sorts[sort].role, Some(SortRole::Set | SortRole::Map));
         let function = &spec.functions[generator];
         if is_keyed || parts.is_empty() || !function.equations.is_empty() {
             return written.clone();

@@ -11,7 +11,7 @@ use pertinent_spec::{Head, Spec, Term, Value};
 use pertinent_syntax::Diagnostic;
 
 use crate::lowering::{LoweredCall, Lowering, NewObjects, applied_to_values, negated_equality};
-use crate::{Ending, Fault, Made, OpenCall, Reply, Subject};
+use crate::{Fault, MadeCall, OpenCall, Reply, Subject, TraceEnding};
 
 /// Why a term has no value.
 pub(super) enum NoValue {
@@ -21,18 +21,18 @@ pub(super) enum NoValue {
         is_listed: bool,
     },
     /// The test is over, whatever was to be done with the term.
-    TestEnded(Ending),
+    TestEnded(TraceEnding),
     SetupError(Diagnostic),
 }
 
 impl NoValue {
     fn fault(fault: Fault) -> NoValue {
-        NoValue::TestEnded(Ending::Failed(fault, Box::default()))
+        NoValue::TestEnded(TraceEnding::Failed(fault, Box::default()))
     }
 
     /// The specification gave no answer.
     pub fn unresolved(stop: Box<Stop>) -> NoValue {
-        NoValue::TestEnded(Ending::Unresolved(stop))
+        NoValue::TestEnded(TraceEnding::Unresolved(stop))
     }
 }
 
@@ -44,7 +44,7 @@ pub(super) struct Evaluator<'a, S> {
     /// Calls that have not been sent yet, each with its term. A creation has no result to wait for,
     /// so it goes to the program in one batch with the next call that has.
     pending: Vec<(OpenCall, Term)>,
-    pub made: Vec<Made>,
+    pub made: Vec<MadeCall>,
     /// The value that the axioms give the last call to have given none.
     pub owed: Option<Term>,
 }
@@ -100,13 +100,18 @@ impl<'a, S: Subject> Evaluator<'a, S> {
     fn record(&mut self, call: &OpenCall, reply: Reply) {
         // The methods of a data type have no axioms of a net, so the event only names the method.
         let event = Call { object: call.object, method: call.method, arguments: Vec::new() };
-        self.made.push(Made { call: call.clone(), reply, event: (event, true), fired: Vec::new() });
+        self.made.push(MadeCall {
+            call: call.clone(),
+            reply,
+            event: (event, true),
+            fired: Vec::new(),
+        });
     }
 
     /// What it means that the call for a term has given no value.
     fn judge_missing_value(&mut self, term: &Term, reply: &Reply) -> NoValue {
         let is_listed = match reply {
-            Reply::TimedOut => return NoValue::TestEnded(Ending::TimedOut),
+            Reply::TimedOut => return NoValue::TestEnded(TraceEnding::TimedOut),
             Reply::Crashed(_) => return NoValue::fault(Fault::Crashed),
             Reply::Declined(_) => true,
             Reply::Raised(exception) => exception.listed,

@@ -8,7 +8,7 @@
 //! Damage that no method can see until later calls have been made may be put down to one of those.
 
 use pertinent_semantics::{Call, Model, State};
-use pertinent_spec::{MethodKind, MethodMeaning, Shape, SortId, Value};
+use pertinent_spec::{MethodKind, MethodMeaning, SortId, SortShape, Value};
 
 use super::probes::{Probe, probes};
 use super::spec_trace::{Site, SpecTrace};
@@ -298,7 +298,7 @@ fn wrong_values(model: &Model, sort: SortId, value: &Value) -> Vec<Value> {
 
     let mut values = Vec::new();
     if let Some((generator, parts)) = value.as_construction() {
-        let is_collection = matches!(spec.sorts[sort].shape, Shape::Chain(_));
+        let is_collection = matches!(spec.sorts[sort].shape, SortShape::Chain(_));
         for (index, &part_sort) in spec.functions[generator].arguments.iter().enumerate() {
             // The rest of a collection is left as it is, since it may be long.
             if is_collection && part_sort == sort {

@@ -5,7 +5,7 @@
 //! has used, since those are the keys and the indices that are likely to matter.
 
 use pertinent_semantics::{Call, Model, State, is_anonymous};
-use pertinent_spec::{MethodId, MethodKind, MethodMeaning, PlaceId, Role, SortId, Spec, Value};
+use pertinent_spec::{MethodId, MethodKind, MethodMeaning, PlaceId, SortId, SortRole, Spec, Value};
 
 use crate::{OpenCall, Subject, Trace};
 
@@ -127,7 +127,7 @@ fn likely_inputs(spec: &Spec, trace: &Trace, sort: SortId) -> Vec<Value> {
             }
         }
     }
-    if spec.sorts[sort].is_numeric() && spec.sorts[sort].role != Some(Role::Character) {
+    if spec.sorts[sort].is_numeric() && spec.sorts[sort].role != Some(SortRole::Character) {
         for number in [0, 1, 2] {
             add(&Value::Small(number));
         }

@@ -3,11 +3,11 @@
 //! The program's code cannot be seen. But calls that fire the same axiom in the same way are likely
 //! to run the same code, so each such way is a *site* at which a fault may lie.
 
-use pertinent_semantics::{Mark, Model, State};
+use pertinent_semantics::{DecisionMark, Model, State};
 use pertinent_spec::{Arc, AxiomId, MethodId, Spec};
 use pertinent_syntax::Span;
 
-use crate::{Ending, Fault, Made, Trace};
+use crate::{Fault, MadeCall, Trace, TraceEnding};
 
 /// How many possible states are followed at once. Only one is used, and the rest are kept in case a
 /// later result rules that state out.
@@ -90,7 +90,7 @@ impl<'t> SpecTrace<'t> {
     /// The site of the call at some position.
     pub(super) fn site(&self, model: &Model, position: usize) -> Site {
         let made = &self.trace.made[position];
-        let has_crashed = matches!(self.trace.ending, Ending::Failed(Fault::Crashed, _));
+        let has_crashed = matches!(self.trace.ending, TraceEnding::Failed(Fault::Crashed, _));
         let behaviour = if has_crashed && position == self.failing_position() {
             Behaviour::Crash
         } else {
@@ -112,7 +112,7 @@ fn writes_a_token(spec: &Spec, method: MethodId) -> bool {
 }
 
 /// The way in which a call fires in a state, if it does.
-fn effect(model: &Model, state: &State, made: &Made) -> Option<Behaviour> {
+fn effect(model: &Model, state: &State, made: &MadeCall) -> Option<Behaviour> {
     let mut engine = model.engine();
     engine.probing = true;
     let outcome = engine.step(state, &made.call).ok()?;
@@ -124,7 +124,7 @@ fn effect(model: &Model, state: &State, made: &Made) -> Option<Behaviour> {
         attempts.find(|attempt| attempt.axiom == axiom && attempt.missed.is_none())
     {
         for mark in &attempt.marks {
-            if let Mark::Case { site, truth } = mark
+            if let DecisionMark::Case { site, truth } = mark
                 && model.spec.axioms[axiom].span.contains(*site)
             {
                 branches.push((*site, *truth));

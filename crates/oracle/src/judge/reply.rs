@@ -9,13 +9,13 @@ use pertinent_semantics::{Call, Firing, Run, Stop};
 use pertinent_spec::{AxiomId, Spec, Value};
 
 use super::{Expectation, Judge, certain_axioms, distinct_states};
-use crate::{Ending, Exception, Fault, Made, Reply};
+use crate::{Exception, Fault, MadeCall, Reply, TraceEnding};
 
 /// What a reply comes to.
 pub(crate) struct Judgement {
-    pub made: Made,
+    pub made: MadeCall,
     /// How the test ends. This is `None` if the test can go on.
-    pub ending: Option<Ending>,
+    pub ending: Option<TraceEnding>,
     /// The program had a choice, and has not made the choice that was written.
     pub chose_otherwise: bool,
 }
@@ -79,7 +79,7 @@ impl Judge<'_> {
             self.last_fired.clone_from(&fired);
         }
 
-        let made = Made { call: expectation.call, reply, event: (actual, true), fired };
+        let made = MadeCall { call: expectation.call, reply, event: (actual, true), fired };
         Judgement { made, ending: None, chose_otherwise }
     }
 
@@ -96,7 +96,7 @@ impl Judge<'_> {
             self.last_fired.clone_from(&made.fired);
         }
 
-        let ending = (made.reply == Reply::TimedOut).then_some(Ending::TimedOut);
+        let ending = (made.reply == Reply::TimedOut).then_some(TraceEnding::TimedOut);
         Judgement { made, ending, chose_otherwise: could_have_fired(&expectation) }
     }
 
@@ -112,9 +112,9 @@ impl Judge<'_> {
         let made = made_as_owed(&expectation, reply, allowed.firings.first());
         let chose_otherwise = could_have_fired(&expectation);
         let ending = if is_certain {
-            Ending::Failed(fault, Box::new(expectation.allowed))
+            TraceEnding::Failed(fault, Box::new(expectation.allowed))
         } else {
-            Ending::Unresolved(Box::new(Stop::TooManyChoices))
+            TraceEnding::Unresolved(Box::new(Stop::TooManyChoices))
         };
         Judgement { made, ending: Some(ending), chose_otherwise }
     }
@@ -184,8 +184,8 @@ impl Judge<'_> {
 
 /// The record of a call that gave no allowed results. Its event is what the specification asked
 /// for: the firing that was `owed`, or with none a refusal.
-fn made_as_owed(expectation: &Expectation, reply: Reply, owed: Option<&Firing>) -> Made {
-    Made {
+fn made_as_owed(expectation: &Expectation, reply: Reply, owed: Option<&Firing>) -> MadeCall {
+    MadeCall {
         call: expectation.call.clone(),
         reply,
         event: expectation.event_for(owed),

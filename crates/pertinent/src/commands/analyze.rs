@@ -4,12 +4,12 @@
 use std::path::PathBuf;
 
 use pertinent_report::AnalysisReport;
-use pertinent_session::Refusal;
+use pertinent_session::InputErrors;
 use pertinent_session::source::SourceUnderTest;
 use pertinent_syntax::Sources;
 
 use crate::flags::source::SourceFlags;
-use crate::output::{Format, Outcome, Status};
+use crate::output::{CommandOutput, Format, Status};
 
 #[derive(clap::Args)]
 pub struct AnalyzeArguments {
@@ -27,7 +27,7 @@ pub fn run(
     arguments: &AnalyzeArguments,
     sources: &mut Sources,
     format: Format,
-) -> Result<Outcome, Refusal> {
+) -> Result<CommandOutput, InputErrors> {
     let mut read = |focus| arguments.source.read(&arguments.path, focus, sources);
     let SourceUnderTest { code, extent, warnings, .. } = match read(None) {
         Ok(source) => source,
@@ -37,7 +37,7 @@ pub fn run(
 
     let (anomalies, couplings) = code.analyze(&extent);
     let report = AnalysisReport { extent: &extent, anomalies: &anomalies, couplings: &couplings };
-    Ok(Outcome {
+    Ok(CommandOutput {
         status: if anomalies.is_empty() { Status::Pass } else { Status::Fault },
         result: format.choose(|| report.json(), || report.text(arguments.couplings)),
         diagnostics: warnings,

@@ -9,16 +9,16 @@ use pertinent_binding::Config;
 use pertinent_drive::Program;
 use pertinent_languages::find_toolchain;
 use pertinent_report::{check_json, check_text, counted};
-use pertinent_select::{Checked, check_claim};
+use pertinent_select::{CheckedClaim, check_claim};
 use pertinent_semantics::Model;
-use pertinent_session::Refusal;
+use pertinent_session::InputErrors;
 use pertinent_session::project::Project;
 use pertinent_spec::Spec;
 use pertinent_syntax::{Code, Diagnostic};
 use serde_json::json;
 
 use crate::flags::access::AccessFlags;
-use crate::output::{Format, Outcome, Status};
+use crate::output::{CommandOutput, Format, Status};
 
 #[derive(clap::Args)]
 pub struct CheckArguments {
@@ -33,26 +33,30 @@ pub fn run(
     arguments: &CheckArguments,
     spec: &mut Spec,
     format: Format,
-) -> Result<Outcome, Refusal> {
+) -> Result<CommandOutput, InputErrors> {
     match check(arguments, spec, format) {
         Ok(outcome) => Ok(outcome),
-        Err(refusal) => Ok(unreadable(refusal, spec, format)),
+        Err(errors) => Ok(unreadable(errors, spec, format)),
     }
 }
 
 /// The outcome for a specification with errors. Its JSON still lists the modules that were read.
-fn unreadable(refusal: Refusal, spec: &Spec, format: Format) -> Outcome {
-    let error_count = refusal.0.iter().filter(|diagnostic| diagnostic.is_error()).count();
+fn unreadable(errors: InputErrors, spec: &Spec, format: Format) -> CommandOutput {
+    let error_count = errors.0.iter().filter(|diagnostic| diagnostic.is_error()).count();
     let modules: Vec<_> = spec.module_names().collect();
     let json = || json!({ "modules": modules, "order": [], "classes": {} });
-    Outcome {
+    CommandOutput {
         result: format.choose(json, String::new),
         remarks: format!("{}\n", counted(error_count, "error")),
-        ..Outcome::from(refusal)
+        ..CommandOutput::from(errors)
     }
 }
 
-fn check(arguments: &CheckArguments, spec: &mut Spec, format: Format) -> Result<Outcome, Refusal> {
+fn check(
+    arguments: &CheckArguments,
+    spec: &mut Spec,
+    format: Format,
+) -> Result<CommandOutput, InputErrors> {
     let mut project = Project::load(&arguments.path, spec, false)?;
     arguments.access.add_to(&mut project.config.access);
     let model = project.model(spec)?;
@@ -76,7 +80,7 @@ fn check(arguments: &CheckArguments, spec: &mut Spec, format: Format) -> Result<
     let mut diagnostics = review.warnings;
     diagnostics.extend(spec.refused.iter().map(|refused| refused.error.clone()));
     diagnostics.extend(faults);
-    Ok(Outcome { status, result, diagnostics, remarks: String::new() })
+    Ok(CommandOutput { status, result, diagnostics, remarks: String::new() })
 }
 
 /// What the checks of a specification have found.
@@ -87,7 +91,7 @@ struct Review {
     theorem_count: usize,
     false_theorems: Vec<Diagnostic>,
     /// The claims that a class is a subtype, each with how its test went.
-    claims: Vec<Checked>,
+    claims: Vec<CheckedClaim>,
     false_claims: Vec<Diagnostic>,
 }
 
@@ -106,7 +110,7 @@ impl Review {
 
         // An abstract class has no objects to test a claim on.
         let testable = spec.claims.iter().filter(|claim| spec.classes[claim.subtype].concrete);
-        let claims: Vec<Checked> = testable.map(|&claim| check_claim(model, claim)).collect();
+        let claims: Vec<CheckedClaim> = testable.map(|&claim| check_claim(model, claim)).collect();
         let (false_claims, doubts): (Vec<_>, Vec<_>) = claims
             .iter()
             .filter_map(|claim| claim.diagnostic(spec))

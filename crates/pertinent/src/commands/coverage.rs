@@ -8,9 +8,9 @@ use std::path::Path;
 
 use pertinent_binding::protocol::SourceFile;
 use pertinent_drive::Scratch;
-use pertinent_program::{CRITERIA, Probed};
+use pertinent_program::{CRITERIA, InstrumentedSource};
 use pertinent_report::CoverageReport;
-use pertinent_session::Refusal;
+use pertinent_session::InputErrors;
 use pertinent_session::files::{self, unwritable};
 use pertinent_session::project::files_in;
 use pertinent_session::source::{SourceUnderTest, version};
@@ -20,7 +20,7 @@ use pertinent_syntax::{Code, Diagnostic};
 
 use crate::flags::source::chosen;
 use crate::flags::trial::TrialFlags;
-use crate::output::{Format, Outcome, Status};
+use crate::output::{CommandOutput, Format, Status};
 
 #[derive(clap::Args)]
 pub struct CoverageArguments {
@@ -35,7 +35,7 @@ pub fn run(
     arguments: &CoverageArguments,
     spec: &mut Spec,
     format: Format,
-) -> Result<Outcome, Refusal> {
+) -> Result<CommandOutput, InputErrors> {
     let criteria = chosen("--criteria", &arguments.criteria, &CRITERIA)?;
     let source = arguments.trial.read_source(spec)?;
     let scratch = Scratch::new().map_err(|error| unwritable(&std::env::temp_dir(), &error))?;
@@ -64,7 +64,7 @@ pub fn run(
             .collect(),
     };
     let result = format.choose(|| report.json(), || report.text());
-    Ok(Outcome { status: Status::Pass, result, diagnostics, remarks: String::new() })
+    Ok(CommandOutput { status: Status::Pass, result, diagnostics, remarks: String::new() })
 }
 
 /// Runs the tests, which must pass. Their processes have ended when this returns, so that all
@@ -72,7 +72,7 @@ pub fn run(
 fn run_with_probes(
     tests: &TrialTests,
     source: &SourceUnderTest,
-    probed: &Probed,
+    probed: &InstrumentedSource,
 ) -> Result<(), Diagnostic> {
     let with_probes = probed_version(source, probed)?;
     let mut trial = tests.trial(source)?;
@@ -87,7 +87,10 @@ fn run_with_probes(
 }
 
 /// The source with its probes, and with the runtime that they call.
-fn probed_version(source: &SourceUnderTest, probed: &Probed) -> Result<SourceVersion, Diagnostic> {
+fn probed_version(
+    source: &SourceUnderTest,
+    probed: &InstrumentedSource,
+) -> Result<SourceVersion, Diagnostic> {
     let mut files = Vec::new();
     for (file, text) in &probed.sources {
         files.push(version(&source.extent.texts[*file], text.clone()));

@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use pertinent_report::{diff_json, diff_text};
-use pertinent_session::Refusal;
+use pertinent_session::InputErrors;
 use pertinent_session::code_diff;
 use pertinent_session::project::{Project, class_named};
 use pertinent_spec::Spec;
 
-use crate::output::{Format, Outcome, Status};
+use crate::output::{CommandOutput, Format, Status};
 
 #[derive(clap::Args)]
 pub struct DiffArguments {
@@ -21,7 +21,11 @@ pub struct DiffArguments {
     pub path: PathBuf,
 }
 
-pub fn run(arguments: &DiffArguments, spec: &mut Spec, format: Format) -> Result<Outcome, Refusal> {
+pub fn run(
+    arguments: &DiffArguments,
+    spec: &mut Spec,
+    format: Format,
+) -> Result<CommandOutput, InputErrors> {
     let project = Project::load(&arguments.path, spec, true)?;
     let model = project.model(spec)?;
     let parent = class_named(spec, &arguments.parent, None)?;
@@ -33,5 +37,5 @@ pub fn run(arguments: &DiffArguments, spec: &mut Spec, format: Format) -> Result
     let mut diagnostics = project.warnings.clone();
     let diff = code_diff::diff(&project, &model, parent, (child, &config), &mut diagnostics);
     let result = format.choose(|| diff_json(spec, &diff), || diff_text(spec, &diff));
-    Ok(Outcome { status: Status::Pass, result, diagnostics, remarks: String::new() })
+    Ok(CommandOutput { status: Status::Pass, result, diagnostics, remarks: String::new() })
 }

@@ -4,13 +4,13 @@
 use std::path::PathBuf;
 
 use pertinent_semantics::{FormulaTest, Model, Run, limits};
-use pertinent_session::Refusal;
+use pertinent_session::InputErrors;
 use pertinent_session::project::{Project, module_named};
 use pertinent_spec::Spec;
 use pertinent_syntax::{Code, Diagnostic, Span, Token, formula, lex};
 use serde_json::json;
 
-use crate::output::{Format, Outcome, Printed, Status};
+use crate::output::{CommandOutput, Format, Printed, Status};
 
 /// How many generators and numbers a value may have, if it is to be printed. A value can share its
 /// parts, so its text may be far larger than the memory that it takes.
@@ -38,14 +38,18 @@ struct Answer {
     sort: Option<String>,
 }
 
-pub fn run(arguments: &EvalArguments, spec: &mut Spec, format: Format) -> Result<Outcome, Refusal> {
+pub fn run(
+    arguments: &EvalArguments,
+    spec: &mut Spec,
+    format: Format,
+) -> Result<CommandOutput, InputErrors> {
     let project = Project::load(&arguments.path, spec, false)?;
     let file = spec.sources.add("<command line>", &arguments.text);
     let span = spec.sources.whole(file);
     let mut errors = Vec::new();
     let tokens = lex(&spec.sources, span, &mut errors);
     if !errors.is_empty() {
-        return Err(Refusal(errors));
+        return Err(InputErrors(errors));
     }
 
     let answer = if formula::is_formula(&tokens) {
@@ -68,7 +72,7 @@ pub fn run(arguments: &EvalArguments, spec: &mut Spec, format: Format) -> Result
             (status, Printed::nothing())
         }
     };
-    Ok(Outcome { status, result, diagnostics, remarks: String::new() })
+    Ok(CommandOutput { status, result, diagnostics, remarks: String::new() })
 }
 
 /// The outer error is a mistake in the formula. The inner one says why it has no truth.

@@ -7,17 +7,17 @@ use std::path::{Path, PathBuf};
 use std::time::{Instant, SystemTime};
 
 use clap::builder::PossibleValuesParser;
-use pertinent_binding::Target;
-use pertinent_drive::{KEPT_FOLDER, PrivateText, Session, make_kept_folder};
+use pertinent_binding::TargetConfig;
+use pertinent_drive::{ExploringDriver, KEPT_FOLDER, PrivateText, make_kept_folder};
 use pertinent_explore::{
     CLASS, Contract, Exploration, ExploredProgram, Runner, StoredSequences, Survey, regressions,
     replay,
 };
 use pertinent_languages::frameworks;
-use pertinent_report::export::{Export, Framework, omissions_text, regression_cases};
+use pertinent_report::export::{Export, Framework, omissions_text, regression_tests};
 use pertinent_report::result::Report;
 use pertinent_report::{ExplorationRun, counted, provenance};
-use pertinent_session::Refusal;
+use pertinent_session::InputErrors;
 use pertinent_session::files::{self, quoted, shown};
 use pertinent_session::project::{MAX_CALLS, located};
 use pertinent_syntax::{Code, Diagnostic, Sources};
@@ -26,14 +26,14 @@ use super::export::{exported, framework};
 use crate::destination::{self, Destination};
 use crate::exploring::{ExploringFlags, WARNING, flag_words};
 use crate::flags::reports::ReportFlags;
-use crate::output::{Format, Outcome, Printed, Status};
+use crate::output::{CommandOutput, Format, Printed, Status};
 
 /// The mean length of a year of the Gregorian calendar.
 const SECONDS_IN_YEAR: u64 = 31_556_952;
 
 #[derive(clap::Args)]
 #[command(after_help = WARNING)]
-pub struct Arguments {
+pub struct ExploreArguments {
     #[command(flatten)]
     exploring: ExploringFlags,
     /// An expression over $self that must hold of every object; repeatable
@@ -74,12 +74,12 @@ fn framework_names() -> PossibleValuesParser {
 }
 
 pub fn run(
-    arguments: &Arguments,
+    arguments: &ExploreArguments,
     sources: &mut Sources,
     format: Format,
-) -> Result<Outcome, Refusal> {
+) -> Result<CommandOutput, InputErrors> {
     let started = Instant::now();
-    let Arguments { exploring: flags, reports, .. } = arguments;
+    let ExploreArguments { exploring: flags, reports, .. } = arguments;
 
     // A mistake in the flags is reported before any time is spent.
     let target = flags.target(sources, &flags.path, &flags.dependency)?;
@@ -158,12 +158,17 @@ pub fn run(
 
     let has_error = diagnostics.iter().any(Diagnostic::is_error);
     let status = if has_error { Status::Error } else { report.verdict().into() };
-    Ok(Outcome { status, result: Printed::report(&report, sources, format), diagnostics, remarks })
+    Ok(CommandOutput {
+        status,
+        result: Printed::report(&report, sources, format),
+        diagnostics,
+        remarks,
+    })
 }
 
-impl Arguments {
+impl ExploreArguments {
     /// The file of `--output`, if there is one.
-    fn test_file(&self, target: &Target) -> Result<Option<TestFile<'_>>, Refusal> {
+    fn test_file(&self, target: &TargetConfig) -> Result<Option<TestFile<'_>>, InputErrors> {
         let Some(path) = &self.output else { return Ok(None) };
         Ok(Some(TestFile {
             framework: framework(self.to.as_deref(), target)?,
@@ -172,7 +177,10 @@ impl Arguments {
     }
 
     /// Starts a driver for the class of `--against`, if there is one.
-    fn start_reference(&self, sources: &mut Sources) -> Result<Option<Session>, Refusal> {
+    fn start_reference(
+        &self,
+        sources: &mut Sources,
+    ) -> Result<Option<ExploringDriver>, InputErrors> {
         let Some(class) = &self.against else { return Ok(None) };
         let flags = &self.exploring;
         let path = if self.against_path.is_empty() { &flags.path } else { &self.against_path };
@@ -261,7 +269,7 @@ impl TestFile<'_> {
         &self,
         runner: &mut Runner,
         exploration: &Exploration,
-        target: &Target,
+        target: &TargetConfig,
         inputs: &Sources,
     ) -> Result<WrittenTests, Diagnostic> {
         let here = std::env::current_dir().unwrap_or_default();
@@ -274,10 +282,10 @@ impl TestFile<'_> {
         let (tests, omissions) =
             regressions(runner, exploration, target.language, &is_fleeting, &is_private)?;
         if !tests.is_empty() {
-            let (binding, cases) = regression_cases(&runner.survey, target.language, &tests);
+            let (binding, cases) = regression_tests(&runner.survey, target.language, &tests);
             let export = Export {
                 header: vec![provenance::EXPLORED.to_owned()],
-                cases,
+                tests: cases,
                 is_invented: true,
                 ..exported(&binding, target, Path::new("."), self.destination.path)
             };

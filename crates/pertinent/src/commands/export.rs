@@ -7,14 +7,14 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::builder::PossibleValuesParser;
-use pertinent_binding::{Binding, Target};
+use pertinent_binding::{Binding, TargetConfig};
 use pertinent_languages::{frameworks, support};
-use pertinent_oracle::{Subject, enact, rehearse};
-use pertinent_report::export::{Cases, Export, Framework, Run, cases};
+use pertinent_oracle::{Subject, make_rehearsed_calls, rehearse};
+use pertinent_report::export::{Export, ExportedTests, Framework, RehearsedRun, exported_tests};
 use pertinent_report::{counted, coverage_text, increments_text, provenance};
 use pertinent_select::{Coverage, Ledger};
 use pertinent_semantics::Test;
-use pertinent_session::Refusal;
+use pertinent_session::InputErrors;
 use pertinent_session::bound_suite::BoundSuite;
 use pertinent_session::files::shown;
 use pertinent_session::strategy::only_first;
@@ -24,7 +24,7 @@ use serde_json::json;
 
 use crate::destination::Replacing;
 use crate::flags::tests::TestsFlags;
-use crate::output::{Format, Outcome, Status};
+use crate::output::{CommandOutput, Format, Status};
 
 /// How long a call may take that is made to see what it asks of stubs.
 const CALL_TIMEOUT: Duration = Duration::from_secs(10);
@@ -54,7 +54,7 @@ pub fn run(
     arguments: &ExportArguments,
     spec: &mut Spec,
     format: Format,
-) -> Result<Outcome, Refusal> {
+) -> Result<CommandOutput, InputErrors> {
     let path = &arguments.output;
     let loaded = arguments.tests.load(spec, &[])?;
     let destination = arguments.replacing.destination(path).making_folder();
@@ -71,12 +71,13 @@ pub fn run(
     let mut diagnostics = strategy.warnings(&loaded.project, model, selection);
     diagnostics.extend(only_first(&loaded.strategies, "export"));
     let runs = rehearse_all(&suite, &mut diagnostics)?;
-    let Cases { cases, cut_short, sure_calls } = cases(model, &program.binding, &runs);
+    let ExportedTests { tests: cases, cut_short, sure_calls } =
+        exported_tests(model, &program.binding, &runs);
     let count = cases.len();
     let text = (framework.write)(&Export {
         header: header(&suite),
         tolerance: model.tolerance(),
-        cases,
+        tests: cases,
         ..exported(&program.binding, target, &loaded.project.folder, path)
     });
 
@@ -100,7 +101,7 @@ pub fn run(
     };
 
     let json = || json!({ "exported": count, "cut_short": cut_short, "stale": is_stale });
-    Ok(Outcome {
+    Ok(CommandOutput {
         status: status.considering(&selection.unmet),
         result: format.choose(json, String::new),
         diagnostics,
@@ -109,7 +110,10 @@ pub fn run(
 }
 
 /// The framework that `--to` names, or else the first for the target's language.
-pub fn framework(to: Option<&str>, target: &Target) -> Result<&'static Framework, Diagnostic> {
+pub fn framework(
+    to: Option<&str>,
+    target: &TargetConfig,
+) -> Result<&'static Framework, Diagnostic> {
     let available = support(target.language).frameworks;
     if let Some(found) = available.iter().find(|framework| to.is_none_or(|to| to == framework.name))
     {
@@ -129,7 +133,7 @@ pub fn framework(to: Option<&str>, target: &Target) -> Result<&'static Framework
 /// An export to the file at `path`, with no tests yet.
 pub fn exported<'b>(
     binding: &'b Binding,
-    target: &'b Target,
+    target: &'b TargetConfig,
     project_folder: &Path,
     path: &Path,
 ) -> Export<'b> {
@@ -143,7 +147,7 @@ pub fn exported<'b>(
         file: relative_path(project_folder, folder).join(path.file_name().unwrap_or_default()),
         tolerance: 0.0,
         is_invented: false,
-        cases: Vec::new(),
+        tests: Vec::new(),
     }
 }
 
@@ -188,7 +192,7 @@ fn has_lines_of(path: &Path, text: &str) -> bool {
 fn rehearse_all<'b>(
     suite: &'b BoundSuite,
     warnings: &mut Vec<Diagnostic>,
-) -> Result<Vec<Run<'b>>, Diagnostic> {
+) -> Result<Vec<RehearsedRun<'b>>, Diagnostic> {
     let model = &suite.model;
     let has_stubs = !suite.program.binding.stubs.is_empty();
     let mut driver = suite.program.driver(model);
@@ -198,7 +202,7 @@ fn rehearse_all<'b>(
         let Test::Formula(formula) = test else {
             // An equation is exported from its terms, if it asks anything of the program.
             if !test.methods(model.spec).is_empty() {
-                runs.push(Run { test, calls: Vec::new(), stub_calls: Vec::new() });
+                runs.push(RehearsedRun { test, calls: Vec::new(), stub_calls: Vec::new() });
             }
             continue;
         };
@@ -215,11 +219,11 @@ fn rehearse_all<'b>(
             let mut stub_calls = Vec::new();
             if has_stubs {
                 driver.begin(false)?;
-                enact(&mut driver, &calls)?;
+                make_rehearsed_calls(&mut driver, &calls)?;
                 stub_calls = driver.stub_calls().to_vec();
                 driver.end()?;
             }
-            runs.push(Run { test, calls, stub_calls });
+            runs.push(RehearsedRun { test, calls, stub_calls });
         }
     }
     warnings.dedup_by_key(|warning| warning.span);
@@ -228,7 +232,7 @@ fn rehearse_all<'b>(
 
 /// What the exported tests cover, whatever the program chooses. `sure_calls` says for each run how
 /// many of its calls the exported test is sure to make.
-fn sure_coverage(suite: &BoundSuite, runs: &[Run], sure_calls: &[usize]) -> Coverage {
+fn sure_coverage(suite: &BoundSuite, runs: &[RehearsedRun], sure_calls: &[usize]) -> Coverage {
     let mut coverage = suite.selection.coverage.clone();
     let mut shortened: Vec<&Test> = Vec::new();
     for (run, &sure) in runs.iter().zip(sure_calls) {

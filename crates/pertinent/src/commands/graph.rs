@@ -5,11 +5,11 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::ValueEnum;
-use pertinent_analysis::{Offer, Participants, Space};
+use pertinent_analysis::{Participants, ReachableStates, TestScope};
 use pertinent_reactive::System;
 use pertinent_report::counted;
 use pertinent_report::picture::{Net, StateSpace};
-use pertinent_session::Refusal;
+use pertinent_session::InputErrors;
 use pertinent_session::files::shown;
 use pertinent_session::project::{Project, class_named};
 use pertinent_spec::{ClassId, Spec};
@@ -17,7 +17,7 @@ use pertinent_syntax::{Diagnostic, listing};
 use serde_json::json;
 
 use crate::destination::Replacing;
-use crate::output::{Format, Outcome, Status, bad_input};
+use crate::output::{CommandOutput, Format, Status, bad_input};
 use crate::reactive::LoadedSystem;
 
 /// How many states are drawn by default. A picture of more is hard to read.
@@ -105,7 +105,7 @@ pub fn run(
     arguments: &GraphArguments,
     spec: &mut Spec,
     format: Format,
-) -> Result<Outcome, Refusal> {
+) -> Result<CommandOutput, InputErrors> {
     let kind = arguments.kind()?;
     let project = Project::load(&arguments.path, spec, true)?;
     arguments.check_output(spec)?;
@@ -125,7 +125,7 @@ pub fn run_on_system(
     arguments: &GraphArguments,
     spec: &Spec,
     format: Format,
-) -> Result<Outcome, Refusal> {
+) -> Result<CommandOutput, InputErrors> {
     arguments.check_output(spec)?;
     let space = StateSpace::of_system(&loaded.system, arguments.bound());
     let picture =
@@ -153,10 +153,11 @@ fn states_of_class(
     class: ClassId,
     bound: usize,
     kind: FileKind,
-) -> Result<Picture<'static>, Refusal> {
+) -> Result<Picture<'static>, InputErrors> {
     let model = project.model(spec)?;
-    let participants = Participants::of(spec, class, &Offer::everything(spec));
-    let space = Space::of(&model, &participants, bound).map_err(|stop| stop.diagnostic())?;
+    let participants = Participants::of(spec, class, &TestScope::everything(spec));
+    let space =
+        ReachableStates::of(&model, &participants, bound).map_err(|stop| stop.diagnostic())?;
     let mut picture = Picture::of_states(&StateSpace::of_class(spec, &space), kind);
 
     let has_inputs = spec.classes[class].methods.iter().any(|&method| model.inputs(method) > 0);
@@ -221,7 +222,7 @@ impl GraphArguments {
         picture: Picture,
         diagnostics: Vec<Diagnostic>,
         format: Format,
-    ) -> Result<Outcome, Refusal> {
+    ) -> Result<CommandOutput, InputErrors> {
         let mut remarks = String::new();
         let mut inline_text = None;
         if let Some(path) = &self.output {
@@ -238,6 +239,6 @@ impl GraphArguments {
             || json!({ "file": self.output.as_deref().map(shown), "picture": inline_text }),
             || inline_text.clone().unwrap_or_default(),
         );
-        Ok(Outcome { status: Status::Pass, result, diagnostics, remarks })
+        Ok(CommandOutput { status: Status::Pass, result, diagnostics, remarks })
     }
 }

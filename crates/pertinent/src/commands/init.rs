@@ -6,7 +6,7 @@ use std::path::Path;
 use pertinent_drive::Deadline;
 use pertinent_explore::{Contract, Runner};
 use pertinent_report::{counted, skeleton};
-use pertinent_session::Refusal;
+use pertinent_session::InputErrors;
 use pertinent_session::files;
 use pertinent_session::project::{CONFIG, located};
 use pertinent_spec::Spec;
@@ -14,7 +14,7 @@ use pertinent_syntax::{Code, Diagnostic, Sources};
 use serde_json::json;
 
 use crate::exploring::{ExploringFlags, WARNING};
-use crate::output::{Format, Outcome, Printed, Status};
+use crate::output::{CommandOutput, Format, Printed, Status};
 
 /// Enough to see the refusals and the results of most methods. No fault is looked for, so it need
 /// not be as many as for `explore`.
@@ -22,16 +22,16 @@ const DEFAULT_CALLS: usize = 5_000;
 
 #[derive(clap::Args)]
 #[command(after_help = WARNING)]
-pub struct Arguments {
+pub struct InitArguments {
     #[command(flatten)]
     exploring: ExploringFlags,
 }
 
 pub fn run(
-    Arguments { exploring: flags }: &Arguments,
+    InitArguments { exploring: flags }: &InitArguments,
     sources: &mut Sources,
     format: Format,
-) -> Result<Outcome, Refusal> {
+) -> Result<CommandOutput, InputErrors> {
     check_absent(CONFIG)?;
     let target = flags.target(sources, &flags.path, &flags.dependency)?;
     let mut program = flags.start_driver(&target, located(sources, "CLASS", &flags.class), &[])?;
@@ -65,7 +65,12 @@ pub fn run(
             counted(skeleton.methods.len(), "method")
         )),
     };
-    Ok(Outcome { status: Status::Pass, result, diagnostics: Vec::new(), remarks: String::new() })
+    Ok(CommandOutput {
+        status: Status::Pass,
+        result,
+        diagnostics: Vec::new(),
+        remarks: String::new(),
+    })
 }
 
 /// A link that leads nowhere counts as a file.

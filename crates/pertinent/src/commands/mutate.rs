@@ -7,8 +7,8 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use pertinent_program::{Mutant, OPERATORS};
-use pertinent_report::{Fate, MutationReport};
-use pertinent_session::Refusal;
+use pertinent_report::{MutantStatus, MutationReport};
+use pertinent_session::InputErrors;
 use pertinent_session::campaign::Campaign;
 use pertinent_session::source::SourceUnderTest;
 use pertinent_session::testing::Shard;
@@ -19,7 +19,7 @@ use super::test::{seconds, shard};
 use crate::destination::Replacing;
 use crate::flags::source::chosen;
 use crate::flags::trial::TrialFlags;
-use crate::output::{Format, Outcome, Status};
+use crate::output::{CommandOutput, Format, Status};
 use crate::progress::StandardError;
 use equivalents::Equivalents;
 
@@ -72,7 +72,7 @@ pub fn run(
     arguments: &MutateArguments,
     spec: &mut Spec,
     format: Format,
-) -> Result<Outcome, Refusal> {
+) -> Result<CommandOutput, InputErrors> {
     let started = Instant::now();
     let operators = arguments.operators()?;
     let source = arguments.trial.read_source(spec)?;
@@ -95,9 +95,9 @@ pub fn run(
         remarks = equivalents.add(&report)?;
     } else {
         let chosen = arguments.shard.unwrap_or(Shard::WHOLE).of(&mutants);
-        let fates = try_mutants(arguments, &source, spec, &chosen, &mut diagnostics)?;
-        for (mutant, fate) in chosen.into_iter().zip(fates) {
-            report.mutants.push((mutant, equivalents.review(mutant, fate, &mut diagnostics)));
+        let statuses = try_mutants(arguments, &source, spec, &chosen, &mut diagnostics)?;
+        for (mutant, status) in chosen.into_iter().zip(statuses) {
+            report.mutants.push((mutant, equivalents.review(mutant, status, &mut diagnostics)));
         }
     }
     report.seconds = started.elapsed().as_secs_f64();
@@ -108,7 +108,7 @@ pub fn run(
     }
     let text = || if arguments.only_marks() { String::new() } else { report.text() };
     let result = format.choose(|| report.json(), text);
-    Ok(Outcome { status: arguments.status(&report), result, diagnostics, remarks })
+    Ok(CommandOutput { status: arguments.status(&report), result, diagnostics, remarks })
 }
 
 /// Runs the tests on each mutant, or with `--list` only compiles it.
@@ -118,7 +118,7 @@ fn try_mutants(
     spec: &mut Spec,
     mutants: &[&Mutant],
     warnings: &mut Vec<Diagnostic>,
-) -> Result<Vec<Fate>, Refusal> {
+) -> Result<Vec<MutantStatus>, InputErrors> {
     let runs_tests = !arguments.list;
     let loaded = if runs_tests { arguments.trial.load(source, spec, &[])? } else { None };
     if let Some(path) = &arguments.report {
@@ -170,7 +170,8 @@ impl MutateArguments {
         }
         // A shard may rightly have no mutant that compiles. A whole run with none shows nothing.
         let is_whole_run = !self.list && !self.only_marks() && self.shard.is_none();
-        let none_compiles = report.mutants.iter().all(|(_, fate)| *fate == Fate::CompileError);
+        let none_compiles =
+            report.mutants.iter().all(|(_, status)| *status == MutantStatus::CompileError);
         if is_whole_run && none_compiles { Status::Undecided } else { Status::Pass }
     }
 }

@@ -8,8 +8,8 @@ use pertinent_purpose::{Purpose, Reference};
 use pertinent_reactive::cover::{Cover, cover};
 use pertinent_report::counted;
 use pertinent_report::provenance::{WRITTEN, is_laid_out_as_purposes};
-use pertinent_select::purpose::{Aim, Classes, generate};
-use pertinent_session::Refusal;
+use pertinent_select::purpose::{ClassPurpose, ClassReference, generate};
+use pertinent_session::InputErrors;
 use pertinent_session::project::Project;
 use pertinent_spec::Spec;
 use pertinent_syntax::{Code, Diagnostic, Sources};
@@ -18,7 +18,7 @@ use serde_json::json;
 use crate::destination::Replacing;
 use crate::flags::Setting;
 use crate::flags::reactive::read_criterion;
-use crate::output::{Format, Outcome, Status, bad_input};
+use crate::output::{CommandOutput, Format, Status, bad_input};
 use crate::reactive::{LoadedSystem, refuse_class_flags};
 
 #[derive(clap::Args)]
@@ -62,31 +62,31 @@ pub fn run(
     arguments: &PurposesArguments,
     spec: &mut Spec,
     format: Format,
-) -> Result<Outcome, Refusal> {
+) -> Result<CommandOutput, InputErrors> {
     let project = Project::load(&arguments.path, spec, true)?;
     arguments.check_output(&spec.sources)?;
     let options = project.options(spec, &arguments.focus)?;
     let mut warnings = project.warnings.clone();
 
-    let mut aims: Vec<Aim> = Vec::new();
+    let mut class_purposes: Vec<ClassPurpose> = Vec::new();
     for criterion in &arguments.cover {
         let texts = generate(spec, &options.focus, criterion).map_err(|help| {
             bad_input(format!("there are no purposes for `--cover {criterion}`"), help)
         })?;
         for text in texts {
-            if aims.iter().all(|aim| aim.purpose.name != text) {
+            if class_purposes.iter().all(|class_purpose| class_purpose.automaton.name != text) {
                 let file = spec.sources.add("<purpose>", &text);
                 let purpose = Purpose::of_text(&spec.sources, spec.sources.whole(file))?;
-                aims.push(Aim::read(spec, purpose, &options, &mut warnings)?);
+                class_purposes.push(ClassPurpose::read(spec, purpose, &options, &mut warnings)?);
             }
         }
     }
 
-    let classes = Classes { model: &project.model(spec)?, options: &options };
+    let classes = ClassReference { model: &project.model(spec)?, options: &options };
     let mut purposes = Vec::new();
-    for aim in aims {
-        let is_consistent = classes.consistent(&aim)?;
-        purposes.push(ListedPurpose { text: aim.purpose.name, is_consistent });
+    for class_purpose in class_purposes {
+        let is_consistent = classes.consistent(&class_purpose)?;
+        purposes.push(ListedPurpose { text: class_purpose.automaton.name, is_consistent });
     }
     arguments.deliver(&spec.sources, &purposes, warnings, format)
 }
@@ -97,7 +97,7 @@ pub fn run_on_system(
     arguments: &PurposesArguments,
     sources: &Sources,
     format: Format,
-) -> Result<Outcome, Refusal> {
+) -> Result<CommandOutput, InputErrors> {
     refuse_class_flags(&[("--focus", !arguments.focus.is_empty())])?;
     arguments.check_output(sources)?;
 
@@ -139,7 +139,7 @@ impl PurposesArguments {
         purposes: &[ListedPurpose],
         diagnostics: Vec<Diagnostic>,
         format: Format,
-    ) -> Result<Outcome, Refusal> {
+    ) -> Result<CommandOutput, InputErrors> {
         let texts_with = |is_consistent: Option<bool>| -> Vec<&String> {
             let matching = purposes.iter().filter(|purpose| purpose.is_consistent == is_consistent);
             matching.map(|purpose| &purpose.text).collect()
@@ -160,7 +160,7 @@ impl PurposesArguments {
         }
 
         let json = || json!({ "purposes": consistent, "inconsistent": inconsistent, "undecided": undecided });
-        Ok(Outcome {
+        Ok(CommandOutput {
             status: if consistent.is_empty() { Status::Undecided } else { Status::Pass },
             result: format.choose(json, || list),
             diagnostics,

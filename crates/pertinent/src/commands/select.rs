@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use pertinent_report::{SuiteWriter, counted, coverage_text, increments_text, selection_json};
 use pertinent_select::Selection;
 use pertinent_semantics::{Model, Test};
-use pertinent_session::Refusal;
+use pertinent_session::InputErrors;
 use pertinent_session::files;
 use pertinent_session::project::Project;
 use pertinent_session::strategy::{Strategy, only_first};
@@ -20,7 +20,7 @@ use pertinent_syntax::{Code, Diagnostic};
 
 use crate::destination::Replacing;
 use crate::flags::SelectionFlags;
-use crate::output::{Format, Outcome, Status};
+use crate::output::{CommandOutput, Format, Status};
 
 #[derive(clap::Args)]
 pub struct SelectArguments {
@@ -63,7 +63,7 @@ pub fn run(
     arguments: &SelectArguments,
     spec: &mut Spec,
     format: Format,
-) -> Result<Outcome, Refusal> {
+) -> Result<CommandOutput, InputErrors> {
     let project = Project::load(&arguments.path, spec, true)?;
     let strategy = first_strategy(arguments, &project, spec)?;
     let model = project.model(spec)?;
@@ -86,7 +86,10 @@ pub fn run(
         Err(WriteFailure::Selection(error)) => return Err(error.into()),
         // A reader such as `head` may stop when it has enough.
         Err(WriteFailure::Output(error)) if error.kind() == std::io::ErrorKind::BrokenPipe => {
-            return Ok(Outcome { status: Status::Pass, ..Outcome::from(Refusal(Vec::new())) });
+            return Ok(CommandOutput {
+                status: Status::Pass,
+                ..CommandOutput::from(InputErrors(Vec::new()))
+            });
         }
         Err(WriteFailure::Output(error)) => {
             let path = arguments.output.as_deref().unwrap_or(Path::new("standard output"));
@@ -105,7 +108,7 @@ pub fn run(
     };
     let mut diagnostics = strategy.warnings(&project, &model, &selection);
     diagnostics.extend(warning);
-    Ok(Outcome {
+    Ok(CommandOutput {
         status: status.considering(&selection.unmet),
         result: format.choose(|| selection_json(spec, &selection), String::new),
         diagnostics,
@@ -118,7 +121,7 @@ fn first_strategy(
     arguments: &SelectArguments,
     project: &Project,
     spec: &mut Spec,
-) -> Result<Strategy, Refusal> {
+) -> Result<Strategy, InputErrors> {
     let mut strategies = arguments.selection.strategies(project, spec)?;
     let warning = only_first(&strategies, "select for");
     let mut strategy = strategies.swap_remove(0);
@@ -228,7 +231,7 @@ fn drop_unreadable_equations(
 }
 
 /// For each test in the text of a suite, whether it can be read and conforms.
-fn read_back(arguments: &SelectArguments, text: &str) -> Result<Vec<bool>, Refusal> {
+fn read_back(arguments: &SelectArguments, text: &str) -> Result<Vec<bool>, InputErrors> {
     // Reading a suite changes the specification, so the project is loaded again for it.
     let spec = &mut Spec::default();
     let project = Project::load(&arguments.path, spec, true)?;

@@ -10,14 +10,14 @@ use std::path::{Path, PathBuf};
 use pertinent_report::provenance::WRITTEN;
 use pertinent_report::{render, suite_text};
 use pertinent_semantics::FormulaTest;
-use pertinent_session::Refusal;
+use pertinent_session::InputErrors;
 use pertinent_session::files::{self, shown};
 use pertinent_session::project::Project;
 use pertinent_spec::Spec;
 use pertinent_syntax::Diagnostic;
 
 use crate::destination::Destination;
-use crate::output::{self, Format, Outcome, Printed, Status, bad_input};
+use crate::output::{self, CommandOutput, Format, Printed, Status, bad_input};
 use simulation::Simulation;
 
 const HELP: &str = "  o.method(1, 2)   make a call; leave out its results, or write _ for one
@@ -41,7 +41,11 @@ pub struct SimArguments {
     focus: Vec<String>,
 }
 
-pub fn run(arguments: &SimArguments, spec: &mut Spec, format: Format) -> Result<Outcome, Refusal> {
+pub fn run(
+    arguments: &SimArguments,
+    spec: &mut Spec,
+    format: Format,
+) -> Result<CommandOutput, InputErrors> {
     if format == Format::Json {
         let help = "`eval` gives the truth of a formula";
         return Err(bad_input("`sim` is a dialogue, and has no JSON", help).into());
@@ -56,7 +60,7 @@ pub fn run(arguments: &SimArguments, spec: &mut Spec, format: Format) -> Result<
 
     // At a terminal, a mistake is only reported. In a script, it also sets the exit status.
     let status = if has_mistakes && !is_interactive { Status::Error } else { Status::Pass };
-    Ok(Outcome {
+    Ok(CommandOutput {
         status,
         result: Printed::nothing(),
         diagnostics: Vec::new(),

@@ -13,13 +13,13 @@ mod verify;
 use std::path::{Path, PathBuf};
 
 use pertinent_purpose::{Purpose, Reference};
-use pertinent_session::Refusal;
+use pertinent_session::InputErrors;
 use pertinent_spec::Spec;
 use pertinent_syntax::{Diagnostic, Sources, Span};
 use serde_json::Value as Json;
 
 use crate::destination::Replacing;
-use crate::output::{Format, Outcome};
+use crate::output::{CommandOutput, Format};
 use loaded::LoadedSuite;
 
 #[derive(clap::Args)]
@@ -136,7 +136,7 @@ impl Tool {
         &self,
         suite: LoadedSuite<S>,
         format: Format,
-    ) -> Result<Outcome, Refusal> {
+    ) -> Result<CommandOutput, InputErrors> {
         match self {
             Tool::Verify { input, repair } => {
                 verify::run(&suite, repair.then_some(&input.file), format)
@@ -154,6 +154,6 @@ pub fn run(
     arguments: &SuiteArguments,
     spec: &mut Spec,
     format: Format,
-) -> Result<Outcome, Refusal> {
+) -> Result<CommandOutput, InputErrors> {
     classes::run(&arguments.tool, spec, format)
 }

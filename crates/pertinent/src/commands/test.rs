@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use pertinent_report::result::Report;
 use pertinent_report::{ClassRun, suite_text};
-use pertinent_session::Refusal;
+use pertinent_session::InputErrors;
 use pertinent_session::files::{self, quoted, quoted_word};
 use pertinent_session::project::Project;
 use pertinent_session::testing::{Settings, Shard, StrategyRun, Testing};
@@ -16,7 +16,7 @@ use pertinent_syntax::{Code, Diagnostic, Sources};
 use crate::destination;
 use crate::flags::reports::ReportFlags;
 use crate::flags::tests::TestsFlags;
-use crate::output::{Format, Outcome, Printed, Status};
+use crate::output::{CommandOutput, Format, Printed, Status};
 use crate::progress::StandardError;
 use crate::reactive::test::ProgramFlags;
 use crate::signals;
@@ -76,7 +76,11 @@ pub fn shard(text: &str) -> Result<Shard, &'static str> {
     Err("expected K/N, with K from 1 to N")
 }
 
-pub fn run(arguments: &TestArguments, spec: &mut Spec, format: Format) -> Result<Outcome, Refusal> {
+pub fn run(
+    arguments: &TestArguments,
+    spec: &mut Spec,
+    format: Format,
+) -> Result<CommandOutput, InputErrors> {
     let started = Instant::now();
     arguments.program.refuse()?;
     let loaded = arguments.tests.load(spec, &[])?;
@@ -100,7 +104,7 @@ pub fn run(arguments: &TestArguments, spec: &mut Spec, format: Format) -> Result
     let mut report = Report::of_classes(&class_runs, arguments.reports.detail());
     report.replay = replay;
     arguments.reports.write(&report, &spec.sources, &diagnostics)?;
-    Ok(Outcome {
+    Ok(CommandOutput {
         status: Status::from(report.verdict()),
         result: Printed::report(&report, &spec.sources, format),
         diagnostics,

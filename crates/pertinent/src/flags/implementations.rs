@@ -6,7 +6,7 @@
 use pertinent_analysis::{Participants, firewall};
 use pertinent_binding::Config;
 use pertinent_session::project::{CONFIG, Project};
-use pertinent_session::{Refusal, code_diff};
+use pertinent_session::{InputErrors, code_diff};
 use pertinent_spec::{ClassId, Spec};
 use pertinent_syntax::{Diagnostic, listing};
 
@@ -31,7 +31,7 @@ impl SelectionFlags {
         focus: &[ClassId],
         parent: Option<ClassId>,
         subtypes: Subtypes,
-    ) -> Result<Vec<Implementations>, Refusal> {
+    ) -> Result<Vec<Implementations>, InputErrors> {
         if let Some(name) = &self.implementation {
             return Ok(vec![self.named_implementation(name, project, spec, focus)?]);
         }
@@ -115,7 +115,7 @@ fn retests_clients(
     class: ClassId,
     config: &Config,
     subtypes: Subtypes,
-) -> Result<bool, Refusal> {
+) -> Result<bool, InputErrors> {
     Ok(match subtypes {
         Subtypes::One => false,
         Subtypes::All => true,
@@ -129,9 +129,10 @@ fn retests_clients(
 
 /// The classes that depend on a class, and whose tests create objects of it.
 fn clients(project: &Project, spec: &Spec, class: ClassId) -> Vec<ClassId> {
-    let offer = project.config.offer(spec);
+    let scope = project.config.offer(spec);
     let mut dependents = firewall(spec)(class);
-    dependents.retain(|&dependent| Participants::of(spec, dependent, &offer).part(class).is_some());
+    dependents
+        .retain(|&dependent| Participants::of(spec, dependent, &scope).for_class(class).is_some());
     dependents
 }
 

@@ -1,9 +1,9 @@
 //! Reads the flags that choose how tests are selected: `--where` or `--cover`, with `--unfold` and
 //! `--boundaries`.
 
-use pertinent_binding::Plan;
+use pertinent_binding::PlanConfig;
 use pertinent_select::{Hypothesis, Splitting};
-use pertinent_session::Refusal;
+use pertinent_session::InputErrors;
 use pertinent_session::strategy::SelectionMethod;
 use pertinent_spec::{ClassId, FunctionId, Spec};
 use pertinent_syntax::{Code, Diagnostic};
@@ -15,11 +15,11 @@ impl SelectionFlags {
     /// How to select tests for the classes of `focus`, if there are no purposes.
     pub(super) fn method(
         &self,
-        plan: &Plan,
+        plan: &PlanConfig,
         spec: &mut Spec,
         focus: &[ClassId],
         warnings: &mut Vec<Diagnostic>,
-    ) -> Result<SelectionMethod, Refusal> {
+    ) -> Result<SelectionMethod, InputErrors> {
         let splitting = self.splitting(plan, spec)?;
         let (data_types, classes): (Vec<ClassId>, Vec<ClassId>) =
             focus.iter().partition(|&&class| spec.classes[class].data_type.is_some());
@@ -58,7 +58,7 @@ impl SelectionFlags {
     }
 
     /// The text of `--where` or of the plan's `where`, after the name under which errors show it.
-    fn constraint<'a>(&'a self, plan: &'a Plan) -> Option<(String, &'a str)> {
+    fn constraint<'a>(&'a self, plan: &'a PlanConfig) -> Option<(String, &'a str)> {
         if self.chooses_method() {
             Some(("<--where>".to_owned(), self.constraint.as_deref()?))
         } else {
@@ -67,7 +67,11 @@ impl SelectionFlags {
     }
 
     /// How finely conditions are split into cases. The flags add to what the plan says.
-    pub(super) fn splitting(&self, plan: &Plan, spec: &Spec) -> Result<Splitting, Diagnostic> {
+    pub(super) fn splitting(
+        &self,
+        plan: &PlanConfig,
+        spec: &Spec,
+    ) -> Result<Splitting, Diagnostic> {
         let boundaries = self.boundaries || plan.boundaries;
         let mut splitting = Splitting { boundaries, ..Splitting::default() };
         let planned = plan.unfold.iter().map(Setting::of_plan);

@@ -1,9 +1,9 @@
 //! What the flags of selection mean for a transition system. Many are only for classes, and are
 //! refused.
 
-use pertinent_binding::Plan;
+use pertinent_binding::PlanConfig;
 use pertinent_purpose::{Purpose, Way};
-use pertinent_reactive::cover::Criterion;
+use pertinent_reactive::cover::TourCriterion;
 use pertinent_session::project::Project;
 use pertinent_syntax::{Code, Diagnostic, Sources};
 
@@ -14,13 +14,13 @@ use crate::reactive::refuse_class_flags;
 /// How the tests of a transition system are selected.
 pub enum SystemSelection {
     Purposes(Vec<Purpose>, Way),
-    Cover(Criterion),
+    Cover(TourCriterion),
 }
 
-pub fn read_criterion(setting: Setting) -> Result<Criterion, Diagnostic> {
+pub fn read_criterion(setting: Setting) -> Result<TourCriterion, Diagnostic> {
     match setting.text.parse() {
-        Ok(pertinent_select::Criterion::States) => Ok(Criterion::States),
-        Ok(pertinent_select::Criterion::Switch(switches)) => Ok(Criterion::Switch(switches)),
+        Ok(pertinent_select::Criterion::States) => Ok(TourCriterion::States),
+        Ok(pertinent_select::Criterion::Switch(switches)) => Ok(TourCriterion::Switch(switches)),
         _ => Err(setting.error(
             format!("there is no criterion `{}` for a transition system", setting.text),
             "write `states`, `transitions` or `switch=N`",
@@ -51,12 +51,12 @@ impl SelectionFlags {
         }
         let criterion = match self.criterion(&plan) {
             Some(setting) => read_criterion(setting)?,
-            None => Criterion::Switch(0),
+            None => TourCriterion::Switch(0),
         };
         Ok((SystemSelection::Cover(criterion), self.seed(&plan)))
     }
 
-    fn refuse_settings_for_classes(&self, plan: &Plan) -> Result<(), Diagnostic> {
+    fn refuse_settings_for_classes(&self, plan: &PlanConfig) -> Result<(), Diagnostic> {
         refuse_class_flags(&[
             ("--focus", !self.focus.is_empty() || !plan.focus.is_empty()),
             ("--where", self.constraint.is_some() || plan.constraint.is_some()),

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use pertinent_binding::Language;
 use pertinent_languages::{choices, mutable, named, quoted_names};
-use pertinent_session::Refusal;
+use pertinent_session::InputErrors;
 use pertinent_session::files::quoted;
 use pertinent_session::source::{SourceChoice, SourceUnderTest};
 use pertinent_syntax::{Diagnostic, Sources};
@@ -71,7 +71,7 @@ impl SourceFlags {
         path: &Path,
         focus: Option<&[String]>,
         sources: &mut Sources,
-    ) -> Result<SourceUnderTest, Refusal> {
+    ) -> Result<SourceUnderTest, InputErrors> {
         SourceChoice { source: &self.source, language: self.language }.read(path, focus, sources)
     }
 }

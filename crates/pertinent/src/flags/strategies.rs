@@ -3,15 +3,15 @@
 
 use std::sync::Arc;
 
-use pertinent_analysis::{Offer, descends, is_subtype};
-use pertinent_binding::{Config, Plan};
+use pertinent_analysis::{TestScope, descends, is_subtype};
+use pertinent_binding::{Config, PlanConfig};
 use pertinent_purpose::Purpose;
 use pertinent_select::data::Observing;
-use pertinent_select::purpose::Aim;
-use pertinent_select::{Criterion, Options};
+use pertinent_select::purpose::ClassPurpose;
+use pertinent_select::{Criterion, SelectionOptions};
 use pertinent_session::project::{MAX_CALLS, Project, class_named};
 use pertinent_session::strategy::{Parent, SelectionMethod, Strategy};
-use pertinent_session::{Refusal, code_diff};
+use pertinent_session::{InputErrors, code_diff};
 use pertinent_spec::{ClassId, MethodMeaning, Spec};
 use pertinent_syntax::{Code, Diagnostic};
 
@@ -32,10 +32,10 @@ pub(super) enum Subtypes {
 /// What the strategies for all implementations have in common.
 struct SharedSettings<'a> {
     flags: &'a SelectionFlags,
-    plan: Plan,
+    plan: PlanConfig,
     project: &'a Project,
     parent: Option<ClassId>,
-    offer: Offer,
+    scope: TestScope,
     purposes: Vec<Purpose>,
     warnings: Vec<Diagnostic>,
 }
@@ -43,7 +43,11 @@ struct SharedSettings<'a> {
 impl SelectionFlags {
     /// The strategies to test with, of which there is at least one. The first takes the first
     /// implementation of every class, and each other takes one further implementation.
-    pub fn strategies(&self, project: &Project, spec: &mut Spec) -> Result<Vec<Strategy>, Refusal> {
+    pub fn strategies(
+        &self,
+        project: &Project,
+        spec: &mut Spec,
+    ) -> Result<Vec<Strategy>, InputErrors> {
         let plan = self.named_plan(project)?;
         let named = if self.focus.is_empty() { &plan.focus } else { &self.focus };
         project.declare_focus(spec, named)?;
@@ -58,7 +62,7 @@ impl SelectionFlags {
         }
 
         let mut warnings = Vec::new();
-        let offer = self.offer(&plan, project, spec, &mut warnings)?;
+        let scope = self.scope(&plan, project, spec, &mut warnings)?;
         let purposes = self.purposes(&plan, &mut spec.sources, &project.folder, &mut warnings)?;
         if !purposes.is_empty() && parent.is_some() {
             return Err(self.parent_with_purposes().into());
@@ -66,11 +70,11 @@ impl SelectionFlags {
 
         let choices = self.implementations(project, spec, &focus, parent, self.subtypes(&plan))?;
         let shared =
-            SharedSettings { flags: self, plan, project, parent, offer, purposes, warnings };
+            SharedSettings { flags: self, plan, project, parent, scope, purposes, warnings };
         choices.into_iter().map(|choice| shared.strategy(choice, spec)).collect()
     }
 
-    fn parent_class(&self, plan: &Plan, spec: &Spec) -> Result<Option<ClassId>, Diagnostic> {
+    fn parent_class(&self, plan: &PlanConfig, spec: &Spec) -> Result<Option<ClassId>, Diagnostic> {
         match (&self.parent, &plan.parent) {
             (Some(name), _) => class_named(spec, name, None).map(Some),
             (None, Some(name)) => class_named(spec, &name.value, Some(name.span)).map(Some),
@@ -88,7 +92,7 @@ impl SelectionFlags {
         bad_input("`--parent` does not apply to purposes", help)
     }
 
-    fn subtypes(&self, plan: &Plan) -> Subtypes {
+    fn subtypes(&self, plan: &PlanConfig) -> Subtypes {
         match self.subtypes.as_deref().or(plan.subtypes.as_deref()) {
             Some("all") => Subtypes::All,
             Some("changed") => Subtypes::Changed,
@@ -97,21 +101,21 @@ impl SelectionFlags {
     }
 
     /// What tests may create and call.
-    fn offer(
+    fn scope(
         &self,
-        plan: &Plan,
+        plan: &PlanConfig,
         project: &Project,
         spec: &Spec,
         warnings: &mut Vec<Diagnostic>,
-    ) -> Result<Offer, Refusal> {
+    ) -> Result<TestScope, InputErrors> {
         let subtypes = self.subtypes(plan);
-        let mut offer = project.config.offer(spec);
-        offer.all_subtypes = subtypes != Subtypes::One;
+        let mut scope = project.config.offer(spec);
+        scope.all_subtypes = subtypes != Subtypes::One;
         if subtypes == Subtypes::Changed {
-            offer.alike = unchanged_subtypes(project, spec, &offer.classes, warnings)?;
+            scope.unchanged_subtypes = unchanged_subtypes(project, spec, &scope.classes, warnings)?;
         }
-        offer.weights = weights::read(spec, &offer.classes, &plan.weights, &self.weight)?;
-        Ok(offer)
+        scope.weights = weights::read(spec, &scope.classes, &plan.weights, &self.weight)?;
+        Ok(scope)
     }
 }
 
@@ -121,7 +125,7 @@ fn unchanged_subtypes(
     spec: &Spec,
     classes: &[ClassId],
     warnings: &mut Vec<Diagnostic>,
-) -> Result<Vec<(ClassId, ClassId)>, Refusal> {
+) -> Result<Vec<(ClassId, ClassId)>, InputErrors> {
     let model = project.model(spec)?;
     let mut pairs = Vec::new();
     for &supertype in classes {
@@ -136,7 +140,7 @@ fn unchanged_subtypes(
 }
 
 impl SharedSettings<'_> {
-    fn strategy(&self, choice: Implementations, spec: &mut Spec) -> Result<Strategy, Refusal> {
+    fn strategy(&self, choice: Implementations, spec: &mut Spec) -> Result<Strategy, InputErrors> {
         let SharedSettings { flags, plan, .. } = self;
         let Implementations { config, focus, title } = choice;
         let mut warnings = self.warnings.clone();
@@ -149,19 +153,24 @@ impl SharedSettings<'_> {
             None => None,
         };
 
-        let options = Options {
+        let options = SelectionOptions {
             focus,
-            offer: self.offer.clone(),
+            scope: self.scope.clone(),
             seed: flags.seed(plan),
             max_calls: flags.max_calls.or(plan.max_calls).unwrap_or(MAX_CALLS),
             observing,
         };
         if !self.purposes.is_empty() {
-            let mut aims = Vec::new();
+            let mut class_purposes = Vec::new();
             for purpose in &self.purposes {
-                aims.push(Aim::read(spec, purpose.clone(), &options, &mut warnings)?);
+                class_purposes.push(ClassPurpose::read(
+                    spec,
+                    purpose.clone(),
+                    &options,
+                    &mut warnings,
+                )?);
             }
-            method = SelectionMethod::Purposes(aims, flags.way(plan));
+            method = SelectionMethod::Purposes(class_purposes, flags.way(plan));
         }
         self.warn_of_ignored_flags(&method, &mut warnings);
 
@@ -176,7 +185,7 @@ impl SharedSettings<'_> {
         let depth = flags.contexts.map(usize::from).or(plan.contexts);
         Ok(Observing {
             depth: depth.unwrap_or(Observing::default().depth),
-            own_equality: flags.own_equality || plan.own_equality,
+            uses_program_equality: flags.own_equality || plan.own_equality,
             unfolding: flags.splitting(plan, spec)?.unfolding,
         })
     }
@@ -189,7 +198,7 @@ impl SharedSettings<'_> {
         config: &Config,
         spec: &mut Spec,
         warnings: &mut Vec<Diagnostic>,
-    ) -> Result<Parent, Refusal> {
+    ) -> Result<Parent, InputErrors> {
         // A constraint is read anew for each class alone. It need not make sense for all of them.
         let mut method_for =
             |class| self.flags.method(&self.plan, spec, &[class], &mut Vec::new()).ok();
@@ -227,7 +236,7 @@ fn declare_comparisons(
     let compares_pairs = matches!(method, SelectionMethod::Cover(Criterion::Pairs));
     for &class in focus {
         let is_data_type = spec.classes[class].data_type.is_some();
-        if is_data_type && observing.own_equality {
+        if is_data_type && observing.uses_program_equality {
             spec.add_comparison(class, MethodMeaning::Equality);
         }
         if !is_data_type && compares_pairs {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use pertinent_session::Refusal;
+use pertinent_session::InputErrors;
 use pertinent_session::bound_suite::{LoadedProject, TestChoice};
 use pertinent_session::files::quoted;
 use pertinent_session::project::Project;
@@ -35,7 +35,11 @@ impl TestsFlags {
 
     /// Loads the project and all that says which tests to take. The program may also write to the
     /// folders of `writable`, which the command has made for it.
-    pub fn load(&self, spec: &mut Spec, writable: &[PathBuf]) -> Result<LoadedProject, Refusal> {
+    pub fn load(
+        &self,
+        spec: &mut Spec,
+        writable: &[PathBuf],
+    ) -> Result<LoadedProject, InputErrors> {
         let mut project = Project::load(&self.path, spec, true)?;
         self.access.add_to(&mut project.config.access);
         project.config.access.writes.extend_from_slice(writable);

@@ -3,7 +3,7 @@
 
 use std::path::PathBuf;
 
-use pertinent_session::Refusal;
+use pertinent_session::InputErrors;
 use pertinent_session::bound_suite::LoadedProject;
 use pertinent_session::source::SourceUnderTest;
 use pertinent_session::trial::{TrialTests, UserCommands};
@@ -30,7 +30,7 @@ pub struct TrialFlags {
 }
 
 impl TrialFlags {
-    pub fn read_source(&self, spec: &mut Spec) -> Result<SourceUnderTest, Refusal> {
+    pub fn read_source(&self, spec: &mut Spec) -> Result<SourceUnderTest, InputErrors> {
         self.source.read(&self.tests.path, Some(&self.tests.selection.focus), &mut spec.sources)
     }
 
@@ -41,7 +41,7 @@ impl TrialFlags {
         source: &SourceUnderTest,
         spec: &mut Spec,
         writable: &[PathBuf],
-    ) -> Result<Option<LoadedProject>, Refusal> {
+    ) -> Result<Option<LoadedProject>, InputErrors> {
         if self.command.is_some() {
             return Ok(None);
         }
@@ -60,7 +60,7 @@ impl TrialFlags {
         loaded: Option<&'a LoadedProject>,
         spec: &'a Spec,
         writable: &[PathBuf],
-    ) -> Result<TrialTests<'a>, Refusal> {
+    ) -> Result<TrialTests<'a>, InputErrors> {
         match loaded {
             Some(loaded) => TrialTests::of_suites(loaded, spec),
             None => self.commands(source, self.command.as_deref(), writable),
@@ -68,7 +68,10 @@ impl TrialFlags {
     }
 
     /// Trials that only compile each version.
-    pub fn no_tests<'a>(&'a self, source: &'a SourceUnderTest) -> Result<TrialTests<'a>, Refusal> {
+    pub fn no_tests<'a>(
+        &'a self,
+        source: &'a SourceUnderTest,
+    ) -> Result<TrialTests<'a>, InputErrors> {
         self.commands(source, None, &[])
     }
 
@@ -77,7 +80,7 @@ impl TrialFlags {
         source: &'a SourceUnderTest,
         test: Option<&'a str>,
         writable: &[PathBuf],
-    ) -> Result<TrialTests<'a>, Refusal> {
+    ) -> Result<TrialTests<'a>, InputErrors> {
         let mut access = source.project.config.access.clone();
         self.tests.access.add_to(&mut access);
         access.writes.extend_from_slice(writable);

@@ -5,9 +5,9 @@ use pertinent_report::reactive::{system_json, system_text};
 use pertinent_syntax::Sources;
 
 use super::LoadedSystem;
-use crate::output::{Format, Outcome, Status};
+use crate::output::{CommandOutput, Format, Status};
 
-pub fn run(loaded: LoadedSystem, sources: &Sources, format: Format) -> Outcome {
+pub fn run(loaded: LoadedSystem, sources: &Sources, format: Format) -> CommandOutput {
     let LoadedSystem { system, project, .. } = loaded;
     let name = sources.name(system.file);
     let warning_count = counted(project.warnings.len(), "warning");
@@ -15,5 +15,10 @@ pub fn run(loaded: LoadedSystem, sources: &Sources, format: Format) -> Outcome {
         || system_json(name, &system),
         || format!("{}{warning_count}\n", system_text(name, &system)),
     );
-    Outcome { status: Status::Pass, result, diagnostics: project.warnings, remarks: String::new() }
+    CommandOutput {
+        status: Status::Pass,
+        result,
+        diagnostics: project.warnings,
+        remarks: String::new(),
+    }
 }

@@ -7,12 +7,12 @@
 use std::path::Path;
 
 use pertinent_purpose::{Purpose, Way};
-use pertinent_reactive::cover::{Cover, Criterion, cover};
-use pertinent_reactive::{Synthesiser, Test, case};
-use pertinent_report::reactive::{Annotated, tests_json};
+use pertinent_reactive::cover::{Cover, TourCriterion, cover};
+use pertinent_reactive::{GraphTest, Synthesiser, case};
+use pertinent_report::reactive::{AnnotatedTest, tests_json};
 use pertinent_report::{SuiteWriter, counted, coverage_text};
 use pertinent_select::{Selection, Tally};
-use pertinent_session::Refusal;
+use pertinent_session::InputErrors;
 use pertinent_session::files::has_extension;
 use pertinent_session::reactive::ChosenTest;
 use pertinent_spec::Spec;
@@ -23,7 +23,7 @@ use super::LoadedSystem;
 use crate::commands::select::{SelectArguments, suite_header};
 use crate::flags::SelectionFlags;
 use crate::flags::reactive::SystemSelection;
-use crate::output::{Format, Outcome, Status, bad_input};
+use crate::output::{CommandOutput, Format, Status, bad_input};
 
 #[derive(Default)]
 pub struct SystemTests {
@@ -69,7 +69,7 @@ impl SystemTests {
             match synthesiser.test(&purpose, way, self.seed).found(&purpose) {
                 Ok(test) => {
                     let annotations = vec![Annotation::Purpose(purpose.name.clone())];
-                    let test = Annotated { test, annotations };
+                    let test = AnnotatedTest { test, annotations };
                     self.tests.push(ChosenTest { test, purpose: Some(purpose) });
                     tally.covered += 1;
                 }
@@ -87,17 +87,17 @@ impl SystemTests {
         Ok(())
     }
 
-    fn add_tours(&mut self, synthesiser: Synthesiser, criterion: Criterion) {
+    fn add_tours(&mut self, synthesiser: Synthesiser, criterion: TourCriterion) {
         let mut cover = cover(synthesiser.system, criterion, synthesiser.budget);
         let what = match criterion {
-            Criterion::States => "states",
-            Criterion::Switch(0) => "transitions",
-            Criterion::Switch(_) => "sequences",
+            TourCriterion::States => "states",
+            TourCriterion::Switch(0) => "transitions",
+            TourCriterion::Switch(_) => "sequences",
         };
         for tour in cover.tours.drain(..) {
             let annotations =
                 vec![Annotation::Goal(what.to_owned()), Annotation::Purpose(tour.purpose)];
-            let test = Annotated { test: tour.test, annotations };
+            let test = AnnotatedTest { test: tour.test, annotations };
             self.tests.push(ChosenTest { test, purpose: None });
         }
 
@@ -113,7 +113,7 @@ impl SystemTests {
         self.cover = Some(cover);
     }
 
-    fn annotated(&self) -> impl Iterator<Item = &Annotated> {
+    fn annotated(&self) -> impl Iterator<Item = &AnnotatedTest> {
         self.tests.iter().map(|chosen| &chosen.test)
     }
 
@@ -168,7 +168,7 @@ impl SystemTests {
     }
 }
 
-fn event_count(test: &Test) -> usize {
+fn event_count(test: &GraphTest) -> usize {
     test.nodes().map(|node| test.steps(node).len()).sum()
 }
 
@@ -177,7 +177,7 @@ pub fn run(
     arguments: &SelectArguments,
     spec: &mut Spec,
     format: Format,
-) -> Result<Outcome, Refusal> {
+) -> Result<CommandOutput, InputErrors> {
     let output = arguments.output.as_deref();
     let destination = output.map(|path| arguments.replacing.destination(path));
     if let Some(destination) = destination {
@@ -204,5 +204,5 @@ pub fn run(
     );
     let status = if selected.tests.is_empty() { Status::Undecided } else { Status::Pass };
     let status = status.considering(&selected.diagnostics);
-    Ok(Outcome { status, result, diagnostics: selected.diagnostics, remarks })
+    Ok(CommandOutput { status, result, diagnostics: selected.diagnostics, remarks })
 }

@@ -1,9 +1,9 @@
 //! The stored tests of a transition system: traces in a suite file, or one test case in an `.aut`
 //! file.
 
-use pertinent_reactive::{Synthesiser, Test, case};
-use pertinent_report::reactive::Annotated;
-use pertinent_session::Refusal;
+use pertinent_reactive::{GraphTest, Synthesiser, case};
+use pertinent_report::reactive::AnnotatedTest;
+use pertinent_session::InputErrors;
 use pertinent_session::files::has_extension;
 use pertinent_syntax::suite::Annotations;
 use pertinent_syntax::{Code, Diagnostic, FileId, Sources, Span, suite, trace};
@@ -11,36 +11,36 @@ use pertinent_syntax::{Code, Diagnostic, FileId, Sources, Span, suite, trace};
 pub const STALE: &str = "this test does not conform to the specification";
 
 #[derive(Clone)]
-pub struct StoredTest {
-    pub annotated: Annotated,
+pub struct StoredGraphTest {
+    pub annotated: AnnotatedTest,
     /// The line of a trace, or the whole file of a test case.
     pub span: Span,
     /// Where each node of the test is written.
     places: Vec<Span>,
 }
 
-impl From<Test> for StoredTest {
+impl From<GraphTest> for StoredGraphTest {
     /// A test that is not written anywhere yet.
-    fn from(test: Test) -> Self {
-        let annotated = Annotated { test, annotations: Vec::new() };
-        StoredTest { annotated, span: Span::default(), places: Vec::new() }
+    fn from(test: GraphTest) -> Self {
+        let annotated = AnnotatedTest { test, annotations: Vec::new() };
+        StoredGraphTest { annotated, span: Span::default(), places: Vec::new() }
     }
 }
 
-impl StoredTest {
-    fn of_trace(trace: trace::Trace, annotations: Annotations) -> Self {
-        let trace::Trace { events, expected, span } = trace;
+impl StoredGraphTest {
+    fn of_trace(trace: trace::WrittenTrace, annotations: Annotations) -> Self {
+        let trace::WrittenTrace { events, expected, span } = trace;
         // If a trace that must not happen is stale, no one event is to blame.
         let mut places = Vec::new();
         if expected {
             places.extend(events.iter().map(|event| event.span));
         }
-        let test = Test::trace(events.into_iter().map(|event| event.text.into()), expected);
-        StoredTest { annotated: Annotated { test, annotations }, span, places }
+        let test = GraphTest::trace(events.into_iter().map(|event| event.text.into()), expected);
+        StoredGraphTest { annotated: AnnotatedTest { test, annotations }, span, places }
     }
 
     /// The test itself, without its annotations.
-    pub fn graph(&self) -> &Test {
+    pub fn graph(&self) -> &GraphTest {
         &self.annotated.test
     }
 
@@ -58,21 +58,23 @@ pub fn parse(
     sources: &Sources,
     file: FileId,
     warnings: &mut Vec<Diagnostic>,
-) -> Result<Vec<StoredTest>, Refusal> {
+) -> Result<Vec<StoredGraphTest>, InputErrors> {
     if has_extension(sources.name(file).as_ref(), "aut") {
         let (test, places) = case::read(sources, file, warnings)?;
         let span = Span::new(file, 0..sources.text(file).trim_end().len());
-        return Ok(vec![StoredTest { span, places, ..test.into() }]);
+        return Ok(vec![StoredGraphTest { span, places, ..test.into() }]);
     }
 
     let mut tests = Vec::new();
     let mut errors = Vec::new();
     suite::lines(sources, file, &mut errors, |line, annotations, errors| {
         match trace::parse(sources, line) {
-            Ok(Some(trace)) => tests.push(StoredTest::of_trace(trace, std::mem::take(annotations))),
+            Ok(Some(trace)) => {
+                tests.push(StoredGraphTest::of_trace(trace, std::mem::take(annotations)))
+            }
             Ok(None) => {}
             Err(error) => errors.push(error),
         }
     });
-    if errors.is_empty() { Ok(tests) } else { Err(Refusal(errors)) }
+    if errors.is_empty() { Ok(tests) } else { Err(InputErrors(errors)) }
 }

@@ -7,10 +7,10 @@ use std::time::{Duration, Instant};
 
 use pertinent_binding::Access;
 use pertinent_drive::{Launcher, Waits};
-use pertinent_reactive::{Ending, Failure, Outcome as TestOutcome, System};
+use pertinent_reactive::{Ending, System, TraceFailure, TraceOutcome as TestOutcome};
 use pertinent_report::result::Report;
-use pertinent_report::{Ran, ReactiveRun};
-use pertinent_session::Refusal;
+use pertinent_report::{ReactiveRun, ReactiveTestRun};
+use pertinent_session::InputErrors;
 use pertinent_session::files::{self, quoted, quoted_word};
 use pertinent_session::project::{CONFIG, Project};
 use pertinent_session::reactive::{ChosenTest, SystemResults, SystemRunner, suite_of_failures};
@@ -21,7 +21,7 @@ use pertinent_syntax::{Code, Diagnostic, Sources, limits};
 use super::select::SystemTests;
 use super::{LoadedSystem, refuse_class_flags, refuse_system_flags, stored};
 use crate::commands::test::{TestArguments, seconds};
-use crate::output::{Format, Outcome, Printed, Status};
+use crate::output::{CommandOutput, Format, Printed, Status};
 use crate::progress::StandardError;
 use crate::signals;
 
@@ -98,7 +98,7 @@ pub fn run(
     arguments: &TestArguments,
     spec: &mut Spec,
     format: Format,
-) -> Result<Outcome, Refusal> {
+) -> Result<CommandOutput, InputErrors> {
     let started = Instant::now();
     refuse_class_flags(&[("--changed", arguments.changed)])?;
     let mut selected = find_tests(loaded, arguments, &mut spec.sources)?;
@@ -126,7 +126,7 @@ pub fn run(
 
     let mut tests_with_outcomes = Vec::new();
     for ((&number, chosen), outcome) in numbers.iter().zip(&tests).zip(outcomes) {
-        tests_with_outcomes.push(Ran { number, test: &chosen.test, outcome });
+        tests_with_outcomes.push(ReactiveTestRun { number, test: &chosen.test, outcome });
     }
     let is_empty_shard = tests.is_empty() && !all_tests.is_empty();
     let run = ReactiveRun {
@@ -134,7 +134,7 @@ pub fn run(
         system: &loaded.system,
         tests: &tests_with_outcomes,
         failures: &failures,
-        account: &selected.account,
+        selection: &selected.account,
         is_excused: is_empty_shard,
         is_strict: arguments.strict,
         halt,
@@ -151,7 +151,7 @@ pub fn run(
         }
     }
     arguments.reports.write(&report, &spec.sources, &diagnostics)?;
-    Ok(Outcome {
+    Ok(CommandOutput {
         status: Status::from(report.verdict()).considering(&diagnostics),
         result: Printed::report(&report, &spec.sources, format),
         diagnostics,
@@ -164,7 +164,7 @@ fn find_tests(
     loaded: &LoadedSystem,
     arguments: &TestArguments,
     sources: &mut Sources,
-) -> Result<SystemTests, Refusal> {
+) -> Result<SystemTests, InputErrors> {
     let flags = &arguments.tests.selection;
     let selected = match &arguments.tests.suite {
         Some(path) => {
@@ -188,7 +188,7 @@ fn read_suite(
     loaded: &LoadedSystem,
     path: &Path,
     sources: &mut Sources,
-) -> Result<SystemTests, Refusal> {
+) -> Result<SystemTests, InputErrors> {
     let mut diagnostics = loaded.project.warnings.clone();
     let file = files::read(sources, path, files::SUITE_BYTES, None)?;
     let stored_tests = stored::parse(sources, file, &mut diagnostics)?;
@@ -212,7 +212,7 @@ fn read_suite(
     }
 
     if !errors.is_empty() {
-        return Err(Refusal(errors));
+        return Err(InputErrors(errors));
     }
     Ok(SystemTests { tests, diagnostics, ..SystemTests::default() })
 }
@@ -252,7 +252,7 @@ fn keep_failures(
     arguments: &TestArguments,
     spec: &Spec,
     tests: &[&ChosenTest],
-    failures: &[Failure],
+    failures: &[TraceFailure],
 ) -> Result<String, Diagnostic> {
     let suite = suite_of_failures(spec, loaded.synthesiser(), tests, failures)?;
     let command = arguments.keep_failures(&loaded.project, &suite)?;

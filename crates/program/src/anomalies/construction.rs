@@ -2,7 +2,7 @@
 //! the subclass sets only later.
 
 use super::{Anomaly, ClassSearch};
-use crate::extent::Place;
+use crate::extent::SourceLine;
 use crate::flow::{AccessId, CallSite, CallTarget, FieldSlot, FlowSummary, Routine};
 use crate::hierarchy::{ClassRef, MethodRef};
 use crate::names::last_name;
@@ -54,7 +54,7 @@ impl<'f, 'h> ClassSearch<'f, 'h> {
             slot.name,
             self.class.name
         );
-        let call_place = Place { file: caller.file_position(), line: site.node.line() };
+        let call_place = SourceLine { file: caller.file_position(), line: site.node.line() };
         let places = vec![
             self.note_at_access(used),
             (call_place, format!("`{}` calls `{}`", caller.name, site.name)),

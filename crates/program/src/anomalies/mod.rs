@@ -13,7 +13,7 @@ mod type_use;
 use std::collections::HashSet;
 use std::rc::Rc;
 
-use crate::extent::Place;
+use crate::extent::SourceLine;
 use crate::flow::{AccessId, FieldSlot, FlowSummary, Flows, Routine};
 use crate::hierarchy::{ClassRef, FieldRef, MethodRef};
 use crate::model::MemberKind;
@@ -26,7 +26,7 @@ pub struct Anomaly {
     pub field: String,
     pub message: String,
     /// The lines concerned, each with what happens there.
-    pub places: Vec<(Place, String)>,
+    pub places: Vec<(SourceLine, String)>,
     /// Source that would show the anomaly, with the names of parameters for arguments.
     pub calls: Vec<String>,
 }
@@ -156,7 +156,7 @@ impl<'h> ClassSearch<'_, 'h> {
     }
 
     /// The line of an access, with what happens there.
-    fn note_at_access(&self, id: AccessId) -> (Place, String) {
+    fn note_at_access(&self, id: AccessId) -> (SourceLine, String) {
         let access = &self.flows.accesses[id];
         let verb = if access.is_definition() { "sets" } else { "reads" };
         let note = format!("`{}` {verb} `{}`", self.flows.member_name(id), access.slot.name);
@@ -169,7 +169,7 @@ impl<'h> ClassSearch<'_, 'h> {
         kind: &'static str,
         slot: FieldSlot,
         message: String,
-        places: Vec<(Place, String)>,
+        places: Vec<(SourceLine, String)>,
         routines: &[Routine<'h>],
     ) -> Anomaly {
         let class = self.class.name.clone();
@@ -214,7 +214,7 @@ impl<'h> ClassSearch<'_, 'h> {
 }
 
 /// The line of a node of a method, with what the method does there.
-fn note_in_method(method: MethodRef, node: SyntaxNode, action: &str) -> (Place, String) {
-    let place = Place { file: method.file_position, line: node.line() };
+fn note_in_method(method: MethodRef, node: SyntaxNode, action: &str) -> (SourceLine, String) {
+    let place = SourceLine { file: method.file_position, line: node.line() };
     (place, format!("`{}` {action}", method.qualified_name()))
 }

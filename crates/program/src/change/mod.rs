@@ -23,7 +23,7 @@ use view::Implementation;
 
 /// How the code that a call runs differs in a class from its parent.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Change {
+pub enum CodeChange {
     Removed,
     Kept,
     /// The short reason is for users. It starts with "not known" if the code may well be the same.
@@ -54,12 +54,12 @@ impl ChangeAnalysis {
     }
 
     /// How the code that a call runs differs in `child` from `parent`.
-    pub fn change(&self, parent: &str, child: &str, call: &str) -> Change {
+    pub fn change(&self, parent: &str, child: &str, call: &str) -> CodeChange {
         if parent == child {
-            return Change::Kept;
+            return CodeChange::Kept;
         }
         let compared = self.compare(parent, child, call, |pair, body| pair.change(body));
-        compared.unwrap_or_else(Change::Modified)
+        compared.unwrap_or_else(CodeChange::Modified)
     }
 
     /// Why a call may start from other state in `child` than in `parent`, if it may.

@@ -7,7 +7,7 @@
 //! Blind spots: what code outside the class does with another object of the class, or with an
 //! object that a method returns.
 
-use super::Change;
+use super::CodeChange;
 use super::reach::{CodeReach, ReachedUse};
 use super::view::{ObjectView, Resolution};
 use crate::frontend::all_frontends;
@@ -31,12 +31,12 @@ enum Presence {
 }
 
 impl<'h> ClassPair<'h> {
-    pub fn change(self, call: &BodySummary) -> Change {
+    pub fn change(self, call: &BodySummary) -> CodeChange {
         if self.parent.class == self.child.class {
-            return Change::Kept;
+            return CodeChange::Kept;
         }
         if let Some(doubt) = self.doubt() {
-            return Change::Modified(doubt);
+            return CodeChange::Modified(doubt);
         }
 
         let reach = CodeReach::of_call(self.parent, call);
@@ -44,26 +44,26 @@ impl<'h> ClassPair<'h> {
             return change;
         }
         if let Some(reason) = self.difference(&reach) {
-            return Change::Modified(reason);
+            return CodeChange::Modified(reason);
         }
         match reach.missing_member(self.parent) {
             Some(name) => {
-                Change::Modified(format!("not known: no definition of `{name}` was found"))
+                CodeChange::Modified(format!("not known: no definition of `{name}` was found"))
             }
-            None => Change::Kept,
+            None => CodeChange::Kept,
         }
     }
 
     /// The change, if the call names a member that only one of the two classes has.
-    fn removal_or_addition(self, reach: &CodeReach) -> Option<Change> {
+    fn removal_or_addition(self, reach: &CodeReach) -> Option<CodeChange> {
         let mut change = None;
         for ReachedUse { used, is_direct, .. } in &reach.uses {
             if !is_direct || is_universal(&used.name) {
                 continue;
             }
             match (presence(self.parent, used), presence(self.child, used)) {
-                (Presence::Present, Presence::Absent) => return Some(Change::Removed),
-                (Presence::Absent, Presence::Present) => change = Some(Change::Added),
+                (Presence::Present, Presence::Absent) => return Some(CodeChange::Removed),
+                (Presence::Absent, Presence::Present) => change = Some(CodeChange::Added),
                 _ => {}
             }
         }

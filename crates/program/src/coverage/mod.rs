@@ -9,9 +9,9 @@ mod probes;
 
 use std::collections::{BTreeSet, HashSet};
 
-use crate::extent::Place;
+use crate::extent::SourceLine;
 use crate::flow::{CallId, CouplingSequence, Flows};
-pub use probes::Probed;
+pub use probes::InstrumentedSource;
 pub(crate) use probes::{ProbePlan, Rewriter, instrument};
 
 /// The name of each criterion, and what it asks for.
@@ -30,7 +30,7 @@ pub struct Obligation {
     /// One of the names in [`CRITERIA`].
     pub criterion: &'static str,
     pub description: String,
-    pub places: Vec<Place>,
+    pub places: Vec<SourceLine>,
     /// Any one of these lines in the record of a run meets the obligation.
     events: Vec<String>,
 }
@@ -56,7 +56,7 @@ pub struct Coupling {
 /// A call, and its polymorphic call set.
 pub struct CallSet {
     pub name: String,
-    pub place: Place,
+    pub place: SourceLine,
     /// The methods that the call can run, over all the classes that its variable can hold.
     pub targets: BTreeSet<String>,
 }
@@ -81,7 +81,7 @@ fn call_set<'h>(flows: &Flows<'h>, sequence: &CouplingSequence<'h>, call: CallId
     let callees = sequence.family.iter().flat_map(|&class| flows.callees(class, call));
     CallSet {
         name: call.name.into(),
-        place: Place { file: sequence.variable.method.file_position, line: call.node.line() },
+        place: SourceLine { file: sequence.variable.method.file_position, line: call.node.line() },
         targets: callees.filter_map(|callee| Some(callee.method()?.qualified_name())).collect(),
     }
 }

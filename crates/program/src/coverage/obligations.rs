@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 
 use super::probes::ExceptionSite;
 use super::{CRITERIA, Coupling, Obligation, ProbePlan, describe};
-use crate::extent::Place;
+use crate::extent::SourceLine;
 use crate::flow::{AccessId, CouplingSequence, DefUse, Flows};
 
 /// All the obligations, in the order of the criteria and then of their places.
@@ -38,7 +38,7 @@ pub fn list(plan: &ProbePlan) -> Vec<Obligation> {
 struct ObligationKey {
     /// The position of the criterion in [`CRITERIA`].
     rank: Option<usize>,
-    places: Vec<Place>,
+    places: Vec<SourceLine>,
     description: String,
     criterion: &'static str,
 }
@@ -49,7 +49,13 @@ struct ObligationList<'f, 'h> {
 }
 
 impl<'h> ObligationList<'_, 'h> {
-    fn add(&mut self, criterion: &'static str, places: &[Place], description: String, event: &str) {
+    fn add(
+        &mut self,
+        criterion: &'static str,
+        places: &[SourceLine],
+        description: String,
+        event: &str,
+    ) {
         let rank = CRITERIA.iter().position(|(name, _)| *name == criterion);
         let key = ObligationKey { rank, places: places.to_vec(), description, criterion };
         self.events.entry(key).or_default().push(event.to_owned());
@@ -121,7 +127,7 @@ impl<'h> ObligationList<'_, 'h> {
         let description =
             if member.is_empty() { noun.to_owned() } else { format!("{noun} in `{member}`") };
 
-        let place = Place { file, line: node.line() };
+        let place = SourceLine { file, line: node.line() };
         self.add(criterion, &[place], description, &format!("reached {number}"));
     }
 }

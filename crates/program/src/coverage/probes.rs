@@ -14,7 +14,7 @@ use crate::tree::SyntaxNode;
 
 /// Source with probes in it, and what a run of it should cover.
 #[derive(Default)]
-pub struct Probed {
+pub struct InstrumentedSource {
     pub obligations: Vec<Obligation>,
     /// The new source of some texts of the extent, by their positions.
     pub sources: Vec<(usize, String)>,
@@ -144,7 +144,7 @@ fn exception_sites<'h>(flows: &Flows<'h>) -> Vec<ExceptionSite<'h>> {
 }
 
 /// Adds probes that write their record to `folder`.
-pub fn instrument(flows: &Flows, folder: &Path) -> Probed {
+pub fn instrument(flows: &Flows, folder: &Path) -> InstrumentedSource {
     let sequences = flows.coupling_sequences();
     let plan = ProbePlan { flows, sequences, exception_sites: exception_sites(flows), folder };
     let obligations = obligations::list(&plan);
@@ -153,5 +153,9 @@ pub fn instrument(flows: &Flows, folder: &Path) -> Probed {
     let runtime = (flows.language.add_probes)(&plan, &mut rewriter);
     let rewrite =
         |(file, wraps): (usize, _)| (file, wrapped(&flows.index.texts[file].source, wraps));
-    Probed { obligations, sources: rewriter.wraps.into_iter().map(rewrite).collect(), runtime }
+    InstrumentedSource {
+        obligations,
+        sources: rewriter.wraps.into_iter().map(rewrite).collect(),
+        runtime,
+    }
 }

@@ -18,7 +18,7 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use crate::extent::Place;
+use crate::extent::SourceLine;
 use crate::frontend::DataFlow;
 use crate::hierarchy::{ClassRef, ExtentIndex, FieldRef, Lineage, MethodRef};
 use crate::model::Visibility;
@@ -194,9 +194,9 @@ impl<'h> Flows<'h> {
     }
 
     /// The line that an access is on.
-    pub fn place(&self, access: AccessId) -> Place {
+    pub fn place(&self, access: AccessId) -> SourceLine {
         let access = &self.accesses[access];
-        Place { file: access.class.file_position(), line: access.node.line() }
+        SourceLine { file: access.class.file_position(), line: access.node.line() }
     }
 
     /// The name of the method that has an access, or else that of the class.

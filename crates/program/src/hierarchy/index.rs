@@ -3,14 +3,14 @@
 use std::collections::HashMap;
 
 use super::{ClassRef, Hierarchy, MethodRef};
-use crate::extent::{Extent, Text};
+use crate::extent::{Extent, SourceText};
 use crate::frontend::Frontend;
 use crate::tree::NodeSpan;
 
 /// The classes and methods of an extent. A file is named by its position in [`Extent::texts`].
 pub struct ExtentIndex<'h> {
     pub hierarchy: &'h Hierarchy,
-    pub texts: &'h [Text],
+    pub texts: &'h [SourceText],
     /// The methods and functions of each file, in the order in which they start.
     methods: Vec<Vec<MethodRef<'h>>>,
     by_name: HashMap<&'h str, Vec<MethodRef<'h>>>,
@@ -38,7 +38,7 @@ impl<'h> ExtentIndex<'h> {
     }
 
     /// The files of which some part is the subject, each with its position.
-    pub fn subject_texts(&self) -> impl Iterator<Item = (usize, &'h Text)> {
+    pub fn subject_texts(&self) -> impl Iterator<Item = (usize, &'h SourceText)> {
         self.texts.iter().enumerate().filter(|(_, text)| text.is_subject())
     }
 

@@ -20,7 +20,7 @@ use std::ops::Range;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::extent::{Extent, Text};
+use crate::extent::{Extent, SourceText};
 use crate::hierarchy::{ClassRef, ExtentIndex};
 use crate::names::words;
 pub use mutator::{MAX_ALTERNATIVES, MutationRules, Mutator};
@@ -88,14 +88,14 @@ impl Mutant {
     }
 
     /// The whole source of the mutant's file, with the change made.
-    pub fn source(&self, text: &Text) -> String {
+    pub fn source(&self, text: &SourceText) -> String {
         let Range { start, end } = self.range;
         [&text.source[..start], &self.replacement, &text.source[end..]].concat()
     }
 
     /// The other files that have to be compiled again. `None` if the mutant changes nothing that
     /// other code compiles against.
-    pub fn dependents<'e>(&self, extent: &'e Extent) -> Option<Vec<&'e Text>> {
+    pub fn dependents<'e>(&self, extent: &'e Extent) -> Option<Vec<&'e SourceText>> {
         if self.redeclared.is_empty() {
             return None;
         }
@@ -120,7 +120,7 @@ impl Mutant {
 
     /// Hashes what identifies the mutant: its file, member and operator, and the lines that it
     /// changes. White space is left out, so that the identifier outlasts a new layout.
-    fn identity_hash(&self, text: &Text) -> u64 {
+    fn identity_hash(&self, text: &SourceText) -> u64 {
         let source = &text.source;
         let Range { start, end } = self.range;
         let lines_start = source[..start].rfind('\n').map_or(0, |newline| newline + 1);

@@ -1,14 +1,14 @@
 //! Each anomaly, beside the sound code that is nearest to it.
 
 use pertinent_program::Coupling;
-use pertinent_program::Language::{self, Java, Python};
+use pertinent_program::SourceLanguage::{self, Java, Python};
 
 use crate::Project;
 
 /// Checks the anomalies in the source of two classes. Each expected anomaly is its kind, followed
 /// by the calls that would show it.
 #[track_caller]
-fn check(language: Language, parent: &str, child: &str, expected: &[&str]) {
+fn check(language: SourceLanguage, parent: &str, child: &str, expected: &[&str]) {
     let (_project, codebase, extent) = Project::whole(language, &format!("{parent}\n{child}\n"));
     let (anomalies, _) = codebase.analyze(&extent);
     let found =

@@ -1,6 +1,6 @@
 //! Which edits to a project change the fingerprints of its calls, and which must not.
 
-use pertinent_program::Language::{self, Java, JavaScript, Python};
+use pertinent_program::SourceLanguage::{self, Java, JavaScript, Python};
 
 use crate::Project;
 
@@ -8,7 +8,7 @@ use crate::Project;
 /// whose fingerprints must then change. Lists of methods have spaces between them.
 #[track_caller]
 fn check(
-    language: Language,
+    language: SourceLanguage,
     text: &str,
     implementation: &str,
     methods: &str,

@@ -1,6 +1,6 @@
 //! Source that is broken, huge, cyclic or oddly encoded must give an answer, and never a crash.
 
-use pertinent_program::Language::{Java, JavaScript, Python};
+use pertinent_program::SourceLanguage::{Java, JavaScript, Python};
 
 use crate::Project;
 

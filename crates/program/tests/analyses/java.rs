@@ -1,6 +1,6 @@
 //! How a call differs in a Java class from its parent, and which fields it reaches.
 
-use pertinent_program::Language::Java;
+use pertinent_program::SourceLanguage::Java;
 
 use crate::Project;
 

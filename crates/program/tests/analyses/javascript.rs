@@ -1,6 +1,6 @@
 //! How a call differs in a JavaScript class from its parent, and which fields it reaches.
 
-use pertinent_program::Language::JavaScript;
+use pertinent_program::SourceLanguage::JavaScript;
 
 use crate::Project;
 

@@ -13,16 +13,16 @@ mod python;
 
 use std::fs;
 
-use pertinent_program::{Change, Codebase, Extent, Language, Scope};
+use pertinent_program::{CodeChange, Codebase, Extent, SourceLanguage, SubjectScope};
 use tempfile::TempDir;
 
 struct Project {
     folder: TempDir,
-    language: Language,
+    language: SourceLanguage,
 }
 
 impl Project {
-    fn new(language: Language, text: &str) -> Project {
+    fn new(language: SourceLanguage, text: &str) -> Project {
         let project = Project { folder: TempDir::new().unwrap(), language };
         for file in text.split("--- ").skip(1) {
             let (name, contents) = file.split_once('\n').unwrap();
@@ -47,17 +47,17 @@ impl Project {
     }
 
     /// Makes and reads a project of one file, all of which is the subject.
-    fn whole(language: Language, source: &str) -> (Project, Codebase, Extent) {
+    fn whole(language: SourceLanguage, source: &str) -> (Project, Codebase, Extent) {
         let name = match language {
-            Language::Python => "all.py",
-            Language::Java => "All.java",
-            Language::JavaScript => "all.js",
+            SourceLanguage::Python => "all.py",
+            SourceLanguage::Java => "All.java",
+            SourceLanguage::JavaScript => "all.js",
         };
         let project = Project::new(language, "");
         project.write(name, source);
 
         let codebase = project.read();
-        let extent = codebase.extent(&Scope::Paths(&[project.folder.path().into()]));
+        let extent = codebase.extent(&SubjectScope::Paths(&[project.folder.path().into()]));
         assert!(extent.unread.is_empty(), "it does not parse:\n{source}");
         (project, codebase, extent)
     }
@@ -75,7 +75,7 @@ impl Project {
             let expects_other_state = expected_change != answer;
 
             let change = match codebase.change(parent, child, call) {
-                Change::Modified(reason) => reason,
+                CodeChange::Modified(reason) => reason,
                 plain => format!("{plain:?}").to_lowercase(),
             };
             let state = codebase.changed_state(parent, child, call);

@@ -3,15 +3,15 @@
 
 use std::collections::HashSet;
 
-use pertinent_program::Language::{self, Java, JavaScript, Python};
-use pertinent_program::{Mutant, OPERATORS, Scope};
+use pertinent_program::SourceLanguage::{self, Java, JavaScript, Python};
+use pertinent_program::{Mutant, OPERATORS, SubjectScope};
 
 use crate::Project;
 
 /// Checks the mutants that one operator makes, and that each of them parses. Each expected mutant
 /// is `old => new`, with each run of white space as one space.
 #[track_caller]
-fn check(language: Language, operator: &str, source: &str, expected: &[&str]) {
+fn check(language: SourceLanguage, operator: &str, source: &str, expected: &[&str]) {
     let (_project, codebase, extent) = Project::whole(language, source);
     let mut changes = Vec::new();
     for mutant in codebase.mutants(&extent, &[operator]) {
@@ -24,7 +24,7 @@ fn check(language: Language, operator: &str, source: &str, expected: &[&str]) {
 }
 
 /// The mutants that all the operators make of one file.
-fn all_mutants(language: Language, source: &str) -> Vec<Mutant> {
+fn all_mutants(language: SourceLanguage, source: &str) -> Vec<Mutant> {
     let (_project, codebase, extent) = Project::whole(language, source);
     codebase.mutants(&extent, &OPERATORS.map(|(name, _)| name))
 }
@@ -373,7 +373,7 @@ class B:
 ",
     );
     let codebase = project.read();
-    let extent = codebase.extent(&Scope::Classes(&["a.A".into()]));
+    let extent = codebase.extent(&SubjectScope::Classes(&["a.A".into()]));
     let constants =
         codebase.mutants(&extent, &["CON"]).into_iter().map(|mutant| mutant.replacement);
     assert_eq!(Vec::from_iter(constants), ["2", "0", "5", "3"]);
@@ -491,10 +491,10 @@ check(40);
 ";
     let project = Project::new(JavaScript, text);
     let codebase = project.read();
-    let constants = |scope: Scope| {
+    let constants = |scope: SubjectScope| {
         let mutants = codebase.mutants(&codebase.extent(&scope), &["CON"]);
         Vec::from_iter(mutants.into_iter().map(|mutant| mutant.replacement)).join(" ")
     };
-    assert_eq!(constants(Scope::Classes(&["./a.mjs".into()])), "11 9 31 29");
-    assert_eq!(constants(Scope::Paths(&[project.folder.path().into()])), "11 9 21 19 31 29");
+    assert_eq!(constants(SubjectScope::Classes(&["./a.mjs".into()])), "11 9 31 29");
+    assert_eq!(constants(SubjectScope::Paths(&[project.folder.path().into()])), "11 9 21 19 31 29");
 }

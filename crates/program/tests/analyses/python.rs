@@ -1,6 +1,6 @@
 //! How a call differs in a Python class from its parent, and which fields it reaches.
 
-use pertinent_program::Language::Python;
+use pertinent_program::SourceLanguage::Python;
 
 use crate::Project;
 

@@ -36,16 +36,16 @@ impl Synthesiser<'_> {
             Progress::Open => {}
         }
 
-        let mut search = ProductSearch::new(self.system);
+        let mut search = TraceSearch::new(self.system);
         for &state in states {
-            search.add(ProductNode { state, position, label: 0, parent: NO_PARENT });
+            search.add(TraceNode { state, position, label: 0, parent: NO_PARENT });
         }
 
         let mut index = 0;
         while let Some(&node) = search.nodes.get(index) {
             for (label, state) in self.system.visible_moves(node.state) {
                 let position = tracker.after(node.position, self.system, label);
-                let next = ProductNode { state, position, label, parent: index as u32 };
+                let next = TraceNode { state, position, label, parent: index as u32 };
                 match tracker.progress(position) {
                     Progress::Met => return Ok(Some(search.labels_to(next))),
                     Progress::Open => search.add(next),
@@ -62,7 +62,7 @@ impl Synthesiser<'_> {
 }
 
 #[derive(Clone, Copy)]
-struct ProductNode {
+struct TraceNode {
     state: State,
     position: PositionId,
     /// The label that led here from the parent.
@@ -71,19 +71,19 @@ struct ProductNode {
     parent: u32,
 }
 
-struct ProductSearch<'s> {
+struct TraceSearch<'s> {
     system: &'s System,
     /// The nodes in the order in which they were reached. This serves as the queue too.
-    nodes: Vec<ProductNode>,
+    nodes: Vec<TraceNode>,
     /// For each of the first positions, a bit for each state that has been visited with it.
     visited_bits: Vec<Vec<u64>>,
     /// The visited nodes of all other positions.
     visited_elsewhere: FxHashSet<(State, PositionId)>,
 }
 
-impl<'s> ProductSearch<'s> {
+impl<'s> TraceSearch<'s> {
     fn new(system: &'s System) -> Self {
-        ProductSearch {
+        TraceSearch {
             system,
             nodes: Vec::new(),
             visited_bits: vec![Vec::new(); DENSE_POSITIONS],
@@ -106,16 +106,16 @@ impl<'s> ProductSearch<'s> {
 
     /// Queues a node if it is new. What internal actions lead to from it is just as near, so that
     /// is queued at once too.
-    fn add(&mut self, node: ProductNode) {
+    fn add(&mut self, node: TraceNode) {
         let mut index = self.nodes.len();
         if self.visit(node.state, node.position) {
             self.nodes.push(node);
         }
-        while let Some(&ProductNode { state, position, .. }) = self.nodes.get(index) {
+        while let Some(&TraceNode { state, position, .. }) = self.nodes.get(index) {
             for edge in self.system.internal_edges(state) {
                 if self.visit(edge.to, position) {
                     let parent = index as u32;
-                    self.nodes.push(ProductNode {
+                    self.nodes.push(TraceNode {
                         state: edge.to,
                         position,
                         label: edge.label,
@@ -128,7 +128,7 @@ impl<'s> ProductSearch<'s> {
     }
 
     /// The labels along the way from a start to a node.
-    fn labels_to(&self, mut node: ProductNode) -> Vec<LabelId> {
+    fn labels_to(&self, mut node: TraceNode) -> Vec<LabelId> {
         let mut labels = Vec::new();
         while node.parent != NO_PARENT {
             labels.push(node.label);

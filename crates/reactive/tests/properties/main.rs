@@ -4,8 +4,8 @@ mod random;
 mod running;
 
 use pertinent_purpose::{Purpose, Reference, Synthesis, Way};
-use pertinent_reactive::cover::{Criterion, cover};
-use pertinent_reactive::{Budget, Mark, SILENCE, Synthesiser, System, Test, case};
+use pertinent_reactive::cover::{TourCriterion, cover};
+use pertinent_reactive::{Budget, GraphTest, Mark, SILENCE, Synthesiser, System, case};
 use pertinent_syntax::Sources;
 
 use random::{Dice, Model, sequences};
@@ -14,8 +14,8 @@ fn synthesiser(system: &System) -> Synthesiser<'_> {
     Synthesiser { system, budget: Budget::DEFAULT }
 }
 
-fn trace(events: &[&str]) -> Test {
-    Test::trace(events.iter().map(|&event| event.into()), true)
+fn trace(events: &[&str]) -> GraphTest {
+    GraphTest::trace(events.iter().map(|&event| event.into()), true)
 }
 
 /// Do the events meet the purpose? Silence counts only for a purpose that names it.
@@ -137,7 +137,8 @@ fn a_complete_graph_passes_exactly_the_traces_that_first_meet_the_purpose() {
 fn tours_are_the_tests_of_their_purposes_and_take_every_transition() {
     for (seed, model, _) in cases(400) {
         let system = model.system();
-        for criterion in [Criterion::States, Criterion::Switch(0), Criterion::Switch(1)] {
+        for criterion in [TourCriterion::States, TourCriterion::Switch(0), TourCriterion::Switch(1)]
+        {
             let cover = cover(&system, criterion, Budget::DEFAULT);
             assert_eq!(cover.unresolved, 0, "seed {seed}");
             let label = |event| system.label(event).unwrap();
@@ -165,7 +166,7 @@ fn tours_are_the_tests_of_their_purposes_and_take_every_transition() {
                 }
             }
 
-            if criterion == Criterion::Switch(0) {
+            if criterion == TourCriterion::Switch(0) {
                 for state in model.reachable() {
                     for (label, _) in model.moves(state).filter(|&(label, _)| label != "i") {
                         assert!(taken.contains(&(state, label)), "seed {seed}");

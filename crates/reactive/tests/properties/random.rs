@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 
 use pertinent_purpose::Purpose;
-use pertinent_reactive::{Conventions, SILENCE, System};
+use pertinent_reactive::{LabelConventions, SILENCE, System};
 use pertinent_syntax::{Sources, aut};
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
@@ -77,7 +77,7 @@ impl Model {
         let mut sources = Sources::default();
         let file = sources.add("model.aut", &format!("des (0, {}, 9)\n{lines}", self.0.len()));
         let automaton = aut::parse(&sources, file, &mut Vec::new()).unwrap();
-        System::new(automaton, &Conventions::default(), &mut Vec::new()).unwrap()
+        System::new(automaton, &LabelConventions::default(), &mut Vec::new()).unwrap()
     }
 
     pub fn moves(&self, state: usize) -> impl Iterator<Item = (&'static str, usize)> {

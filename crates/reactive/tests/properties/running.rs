@@ -3,8 +3,8 @@
 use std::collections::VecDeque;
 
 use pertinent_purpose::{Synthesis, Way};
-use pertinent_reactive::cover::{Criterion, cover};
-use pertinent_reactive::{Budget, Ending, Heard, Subject, Wait, run};
+use pertinent_reactive::cover::{TourCriterion, cover};
+use pertinent_reactive::{Budget, Ending, Heard, RunningProgram, Wait, run};
 
 use crate::random::{Dice, Model};
 use crate::{cases, synthesiser};
@@ -24,7 +24,7 @@ impl<'m> Simulated<'m> {
     }
 }
 
-impl Subject for Simulated<'_> {
+impl RunningProgram for Simulated<'_> {
     fn send(&mut self, line: &str) {
         self.unread.push_back(format!("?{line}"));
     }
@@ -70,7 +70,7 @@ fn a_specification_that_runs_as_its_own_program_never_fails() {
         let system = model.system();
         let reference = synthesiser(&system);
         let mut tests = Vec::new();
-        for tour in cover(&system, Criterion::Switch(0), Budget::DEFAULT).tours {
+        for tour in cover(&system, TourCriterion::Switch(0), Budget::DEFAULT).tours {
             tests.push((tour.test, None));
         }
         for way in [Way::Shortest, Way::Random, Way::Graph] {
@@ -108,7 +108,7 @@ fn covering_the_transitions_finds_each_wrong_or_missing_output() {
         (5, "!x", 0),
     ]);
     let system = model.system();
-    let tours = cover(&system, Criterion::Switch(0), Budget::DEFAULT).tours;
+    let tours = cover(&system, TourCriterion::Switch(0), Budget::DEFAULT).tours;
     for (transition, wrong_label) in
         [(2, "!y"), (2, "i"), (5, "!x"), (5, "?b"), (7, "!y"), (7, "i")]
     {

@@ -10,7 +10,8 @@ use std::path::Path;
 use pertinent_binding::Language;
 use pertinent_binding::source::Expression;
 use pertinent_explore::{
-    self as explore, Contract, Exploration, Line, Operation, Replayed, Reply, Stall, Survey,
+    self as explore, Contract, Exploration, ExploredReply, Replayed, SpeltCall, Stall, Survey,
+    SurveyedOperation,
 };
 use pertinent_oracle::{Halt, Verdict};
 
@@ -55,8 +56,8 @@ impl Report {
 }
 
 /// What a call did, for the comment beside it.
-fn describe_reply(reply: &Reply) -> String {
-    use explore::Outcome::{Absent, Denied, Ended, Raised, Returned, TimedOut};
+fn describe_reply(reply: &ExploredReply) -> String {
+    use explore::CallEnding::{Absent, Denied, Ended, Raised, Returned, TimedOut};
     let description = match &reply.outcome {
         Returned(_) if reply.statement || reply.text.is_empty() => "returned normally".to_owned(),
         Returned(_) => format!("returned {}", reply.text),
@@ -71,7 +72,9 @@ fn describe_reply(reply: &Reply) -> String {
 }
 
 /// The last replies of the program and of the reference, if the fault is that they differ.
-fn diverging_replies(finding: &explore::Finding) -> Option<(&Reply, &Reply)> {
+fn diverging_replies(
+    finding: &explore::ContractViolation,
+) -> Option<(&ExploredReply, &ExploredReply)> {
     if finding.contract != Contract::Against {
         return None;
     }
@@ -80,7 +83,7 @@ fn diverging_replies(finding: &explore::Finding) -> Option<(&Reply, &Reply)> {
 }
 
 /// The part in which the results of the program and of the reference differ, if they print alike.
-fn hidden_difference(finding: &explore::Finding) -> Option<String> {
+fn hidden_difference(finding: &explore::ContractViolation) -> Option<String> {
     let (reply, reference) = diverging_replies(finding)?;
     if reply.text != reference.text {
         return None;
@@ -89,7 +92,7 @@ fn hidden_difference(finding: &explore::Finding) -> Option<String> {
 }
 
 /// The names of the operations that belong to the class under test. Overloads are named once.
-fn names_in_class<'s>(operations: impl IntoIterator<Item = &'s Operation>) -> Vec<String> {
+fn names_in_class<'s>(operations: impl IntoIterator<Item = &'s SurveyedOperation>) -> Vec<String> {
     let of_class = operations.into_iter().filter(|operation| operation.owner == CLASS);
     let mut names: Vec<String> = of_class.map(|operation| operation.name.clone()).collect();
     names.dedup();
@@ -173,7 +176,7 @@ impl ExplorationRun<'_> {
         &self,
         kind: FindingKind,
         headline: String,
-        listing: &explore::Listing,
+        listing: &explore::SpeltSequence,
     ) -> Sequence {
         let mut lines = Vec::new();
         let mut results = Vec::new();
@@ -189,7 +192,11 @@ impl ExplorationRun<'_> {
         Sequence { finding: Finding::new(kind, headline, listing), results }
     }
 
-    fn listing_line(&self, Line { variable, reply, .. }: &Line, is_judged: bool) -> ListingLine {
+    fn listing_line(
+        &self,
+        SpeltCall { variable, reply, .. }: &SpeltCall,
+        is_judged: bool,
+    ) -> ListingLine {
         let dialect = self.language.dialect();
         let call = Expression { source: reply.source.clone(), form: None, method: None };
         let text = match variable {
@@ -202,7 +209,7 @@ impl ExplorationRun<'_> {
         ListingLine { text, happened: is_worth_a_comment.then(|| describe_reply(reply)) }
     }
 
-    fn violation(&self, found: &explore::Finding) -> Violation {
+    fn violation(&self, found: &explore::ContractViolation) -> Violation {
         let contract = found.contract.name();
         let expected = diverging_replies(found).map(|(_, reference)| describe_reply(reference));
         let place = self.place_of_exception(found);
@@ -227,7 +234,7 @@ impl ExplorationRun<'_> {
     }
 
     /// The file and the line at which a violation's exception was raised, if it has one.
-    fn place_of_exception(&self, found: &explore::Finding) -> Option<String> {
+    fn place_of_exception(&self, found: &explore::ContractViolation) -> Option<String> {
         let place = found.raised.as_ref()?.place.as_ref()?;
         let file = Path::new(&place.file);
         let relative_file = file.strip_prefix(self.folder).unwrap_or(file);
@@ -244,7 +251,7 @@ impl ExplorationRun<'_> {
     }
 
     /// The operations that were called and never returned, and those that were never called.
-    fn operations_that_never_worked(&self) -> (Vec<&Operation>, Vec<&Operation>) {
+    fn operations_that_never_worked(&self) -> (Vec<&SurveyedOperation>, Vec<&SurveyedOperation>) {
         let mut never_returned = Vec::new();
         let mut never_called = Vec::new();
         let operations = self.survey.operations.iter().zip(&self.exploration.usage);

@@ -7,7 +7,7 @@
 use std::time::Duration;
 
 use pertinent_oracle::{Halt, Verdict};
-use pertinent_reactive::{Direction, Ending, Failure, Fault, Heard, LabelId, System};
+use pertinent_reactive::{Direction, Ending, Heard, LabelId, OutputFault, System, TraceFailure};
 use pertinent_select::Selection;
 use pertinent_spec::Spec;
 use pertinent_syntax::aut::transition_span;
@@ -17,7 +17,7 @@ use super::{INTERRUPTED, hypotheses, json_name, lines, test_figures};
 use crate::diagnostics::PlaceRecord;
 use crate::picture::StateSpace;
 use crate::printable::shortened;
-use crate::reactive::Annotated;
+use crate::reactive::AnnotatedTest;
 use crate::result::{
     Account, CaseStatus, CoverageCase, CoverageRecord, Detail, Exchange, Finding, FindingKind,
     Inconclusive, InconclusiveCause, Listing, Picture, ReactiveAccount, ReactiveFailure,
@@ -31,15 +31,15 @@ const SHOWN_PLACES: usize = 4;
 const DRAWN_STATES: usize = 20;
 
 /// A test of a transition system, with how it went.
-pub struct Ran<'a> {
+pub struct ReactiveTestRun<'a> {
     /// The test's number in the whole suite, from 1.
     pub number: usize,
-    pub test: &'a Annotated,
+    pub test: &'a AnnotatedTest,
     /// This is `None` if the run stopped before this test.
-    pub outcome: Option<pertinent_reactive::Outcome>,
+    pub outcome: Option<pertinent_reactive::TraceOutcome>,
 }
 
-impl Ran<'_> {
+impl ReactiveTestRun<'_> {
     fn ending(&self) -> Option<&Ending> {
         self.outcome.as_ref().map(|outcome| &outcome.ending)
     }
@@ -59,11 +59,11 @@ impl Ran<'_> {
 pub struct ReactiveRun<'a> {
     pub spec: &'a Spec,
     pub system: &'a System,
-    pub tests: &'a [Ran<'a>],
+    pub tests: &'a [ReactiveTestRun<'a>],
     /// The distinct failures, which name their tests by position in `tests`.
-    pub failures: &'a [Failure],
+    pub failures: &'a [TraceFailure],
     /// The coverage and the hypotheses. Its list of tests is not used.
-    pub account: &'a Selection,
+    pub selection: &'a Selection,
     /// There is a good reason to have run no test.
     pub is_excused: bool,
     /// Every goal must be reached for a pass.
@@ -92,7 +92,7 @@ impl Report {
 
 impl ReactiveRun<'_> {
     /// What a program that has this fault has done.
-    pub fn headline(fault: &Fault) -> &'static str {
+    pub fn headline(fault: &OutputFault) -> &'static str {
         match fault.heard {
             Heard::Line(_) => "the program gave an output that the specification does not allow",
             Heard::Silence => "the program was silent where it owes an output",
@@ -107,7 +107,7 @@ impl ReactiveRun<'_> {
 
     /// How each test that was run has ended.
     fn endings(&self) -> impl Iterator<Item = &Ending> {
-        self.tests.iter().filter_map(Ran::ending)
+        self.tests.iter().filter_map(ReactiveTestRun::ending)
     }
 
     fn passed_count(&self) -> usize {
@@ -119,7 +119,10 @@ impl ReactiveRun<'_> {
         let has_no_pass = self.passed_count() == 0 && !self.is_excused;
         let verdict = if !self.failures.is_empty() {
             Verdict::Fail
-        } else if has_no_pass || !undecided.is_empty() || self.tests.iter().any(Ran::is_undecided) {
+        } else if has_no_pass
+            || !undecided.is_empty()
+            || self.tests.iter().any(ReactiveTestRun::is_undecided)
+        {
             Verdict::Undecided
         } else {
             Verdict::Pass
@@ -139,7 +142,7 @@ impl ReactiveRun<'_> {
             undecided,
             seconds: self.seconds,
             figures,
-            notes: lines(&coverage_text(self.spec, &self.account.coverage)),
+            notes: lines(&coverage_text(self.spec, &self.selection.coverage)),
             footnotes: Vec::new(),
             tests: if detail >= Detail::Tests { self.test_results(&account) } else { Vec::new() },
             cases: self.unreached_cases(),
@@ -162,7 +165,7 @@ impl ReactiveRun<'_> {
         }
 
         // A stored suite has no tally, and the goal of each of its tests is to reach its end.
-        let unreached = match &self.account.coverage.tally {
+        let unreached = match &self.selection.coverage.tally {
             Some(tally) => tally.unresolved,
             None => self.tests.len() - self.passed_count(),
         };
@@ -190,8 +193,8 @@ impl ReactiveRun<'_> {
             skipped: self.tests.len() - tests_run,
             failures: self.failures.iter().map(|failure| self.failure(failure)).collect(),
             inconclusive: inconclusive.collect(),
-            coverage: CoverageRecord::of(self.spec, &self.account.coverage),
-            hypotheses: hypotheses(self.account),
+            coverage: CoverageRecord::of(self.spec, &self.selection.coverage),
+            hypotheses: hypotheses(self.selection),
         }
     }
 
@@ -210,14 +213,14 @@ impl ReactiveRun<'_> {
         trace.iter().map(event_line).collect()
     }
 
-    fn exchange(&self, ran: &Ran, trace: &[LabelId], finding: Finding) -> Exchange {
+    fn exchange(&self, ran: &ReactiveTestRun, trace: &[LabelId], finding: Finding) -> Exchange {
         let events: Vec<String> =
             trace.iter().map(|&label| self.system.text(label).to_string()).collect();
         let formula = trace::formula(events.iter().map(String::as_str));
         Exchange { finding, events, formula, purpose: ran.test.purpose().map(str::to_owned) }
     }
 
-    fn failure(&self, Failure { trace, fault, tests }: &Failure) -> ReactiveFailure {
+    fn failure(&self, TraceFailure { trace, fault, tests }: &TraceFailure) -> ReactiveFailure {
         let (kind, actual) = match &fault.heard {
             Heard::Line(line) => (ReactiveFault::WrongOutput, shortened(line)),
             Heard::Silence => {
@@ -258,7 +261,7 @@ impl ReactiveRun<'_> {
     }
 
     /// The end of a sentence that starts with "expected".
-    fn expected(&self, fault: &Fault) -> String {
+    fn expected(&self, fault: &OutputFault) -> String {
         let outputs = listing(fault.outputs.iter().map(|&(label, _)| self.line(label)));
         match fault.outputs.len() {
             0 => "it to wait in silence".to_owned(),
@@ -270,7 +273,7 @@ impl ReactiveRun<'_> {
     }
 
     /// The transitions of the outputs that were allowed, or else the place where none is allowed.
-    fn places(&self, fault: &Fault) -> Vec<(Span, String)> {
+    fn places(&self, fault: &OutputFault) -> Vec<(Span, String)> {
         let transition_at = |offset| transition_span(&self.spec.sources, self.system.file, offset);
 
         if fault.outputs.is_empty() {
@@ -286,7 +289,7 @@ impl ReactiveRun<'_> {
     }
 
     /// The finding for an inconclusive test. A test that passed, failed or was not run has none.
-    fn inconclusive(&self, ran: &Ran, verdict: Verdict) -> Option<Inconclusive> {
+    fn inconclusive(&self, ran: &ReactiveTestRun, verdict: Verdict) -> Option<Inconclusive> {
         let outcome = ran.outcome.as_ref()?;
         let (cause, headline) = match outcome.ending {
             Ending::Pass | Ending::Fail(_) => return None,
@@ -349,7 +352,12 @@ impl ReactiveRun<'_> {
         results
     }
 
-    fn test_result(&self, ran: &Ran, status: TestStatus, finding: Option<usize>) -> TestResult {
+    fn test_result(
+        &self,
+        ran: &ReactiveTestRun,
+        status: TestStatus,
+        finding: Option<usize>,
+    ) -> TestResult {
         let events = ran.test.test.events();
         let purpose = ran.test.purpose();
         let name = match purpose {
@@ -369,7 +377,7 @@ impl ReactiveRun<'_> {
 
     /// The goals of the coverage criterion that no test has reached.
     fn unreached_cases(&self) -> Vec<CoverageCase> {
-        let Some(tally) = &self.account.coverage.tally else { return Vec::new() };
+        let Some(tally) = &self.selection.coverage.tally else { return Vec::new() };
         let case = |description: &String| CoverageCase {
             description: description.clone(),
             span: None,
@@ -382,7 +390,7 @@ impl ReactiveRun<'_> {
 }
 
 /// A likely cause of a fault that is not in the program's logic.
-fn hint(fault: &Fault) -> Option<&'static str> {
+fn hint(fault: &OutputFault) -> Option<&'static str> {
     match fault.heard {
         Heard::Line(_) if !fault.is_known => Some(
             "that line is no output of the specification; prompts and logs go to standard error",
@@ -393,7 +401,7 @@ fn hint(fault: &Fault) -> Option<&'static str> {
 }
 
 /// What an inconclusive test means, or what can be done about it.
-fn inconclusive_remark(ran: &Ran, cause: InconclusiveCause) -> String {
+fn inconclusive_remark(ran: &ReactiveTestRun, cause: InconclusiveCause) -> String {
     match (cause, ran.test.purpose()) {
         (InconclusiveCause::Diverted, Some(purpose)) => {
             format!("it did nothing wrong, but did not meet the purpose `{}`", shortened(purpose))

@@ -10,7 +10,7 @@
 
 use pertinent_binding::source::Expression;
 use pertinent_binding::source::text::{separated, split_last};
-use pertinent_binding::{Crossing, Datum, Kind, Stub};
+use pertinent_binding::{Crossing, Datum, DatumKind, Stub};
 use serde_json::Value as Json;
 
 use super::{Lines, StubRow, TestAction, gives_object};
@@ -81,25 +81,25 @@ pub trait BracedFramework {
     fn matcher(&self, datum: &Datum) -> String {
         let matchers = |items: &[Datum]| separated(items, |item| self.matcher(item));
         match &datum.kind {
-            Kind::Unit => "anything()".to_owned(),
-            Kind::Variable(name) => {
+            DatumKind::Unit => "anything()".to_owned(),
+            DatumKind::Variable(name) => {
                 let by_identity = matches!(datum.form.crossing, Crossing::Object(_));
                 variable_matcher(name, by_identity)
             }
-            Kind::Present(item) => self.matcher(item),
-            Kind::List(items) => self.list_matcher(matchers(items)),
-            Kind::Set(items) => format!("inAnyOrder({})", matchers(items)),
-            Kind::Bag(items) => format!("bagOf({})", matchers(items)),
-            Kind::Map(entries) => {
+            DatumKind::Present(item) => self.matcher(item),
+            DatumKind::List(items) => self.list_matcher(matchers(items)),
+            DatumKind::Set(items) => format!("inAnyOrder({})", matchers(items)),
+            DatumKind::Bag(items) => format!("bagOf({})", matchers(items)),
+            DatumKind::Map(entries) => {
                 let entries = separated(entries, |(key, value)| {
                     format!("tupleOf({}, {})", self.matcher(key), self.matcher(value))
                 });
                 format!("mapOf({entries})")
             }
-            Kind::Record { fields: Some(fields), parts, .. } => {
+            DatumKind::Record { fields: Some(fields), parts, .. } => {
                 self.record_matcher(fields, parts.iter().map(|part| self.matcher(part)).collect())
             }
-            Kind::Tuple(parts) | Kind::Record { parts, .. } => {
+            DatumKind::Tuple(parts) | DatumKind::Record { parts, .. } => {
                 format!("tupleOf({})", matchers(parts))
             }
             _ => self.leaf_matcher(datum),

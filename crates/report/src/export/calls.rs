@@ -5,12 +5,12 @@
 //! the result is the planned one. Where the allowed results cannot be written out, the test ends.
 
 use pertinent_binding::source::Expression;
-use pertinent_binding::{Binding, Crossing, Form, Source};
-use pertinent_oracle::{OpenCall, Rehearsed, results_of};
+use pertinent_binding::{Binding, CallSpeller, Crossing, ValueForm};
+use pertinent_oracle::{OpenCall, RehearsedCall, results_of};
 use pertinent_semantics::{Model, is_anonymous};
-use pertinent_spec::{ClassId, MethodId, MethodKind, ObjectId, Role, Value};
+use pertinent_spec::{ClassId, MethodId, MethodKind, ObjectId, SortRole, Value};
 
-use super::{Run, TestAction, stubs};
+use super::{RehearsedRun, TestAction, stubs};
 
 /// How many allowed results one assertion may list. A longer list could not be read.
 const MOST_LISTED_RESULTS: usize = 64;
@@ -25,7 +25,7 @@ type TypedObject = (ObjectId, ClassId);
 pub(super) struct CallWriter<'w, 'b> {
     model: &'b Model<'b>,
     binding: &'b Binding,
-    source: &'w mut Source<'b>,
+    source: &'w mut CallSpeller<'b>,
     actions: &'w mut Vec<TestAction<'b>>,
     /// The objects and the captured values that the test has variables for.
     held: Vec<TypedObject>,
@@ -35,7 +35,7 @@ impl<'w, 'b> CallWriter<'w, 'b> {
     pub fn new(
         model: &'b Model<'b>,
         binding: &'b Binding,
-        source: &'w mut Source<'b>,
+        source: &'w mut CallSpeller<'b>,
         actions: &'w mut Vec<TestAction<'b>>,
     ) -> Self {
         CallWriter { model, binding, source, actions, held: Vec::new() }
@@ -43,7 +43,7 @@ impl<'w, 'b> CallWriter<'w, 'b> {
 
     /// Adds the actions for all the calls of a run. `sure_calls` counts the calls up to and
     /// including the first whose result may end the test.
-    pub fn write(mut self, run: &Run, sure_calls: &mut usize) -> Result<(), String> {
+    pub fn write(mut self, run: &RehearsedRun, sure_calls: &mut usize) -> Result<(), String> {
         let mut may_have_stopped = false;
         for rehearsed in &run.calls {
             let first_new_action = self.actions.len();
@@ -63,7 +63,7 @@ impl<'w, 'b> CallWriter<'w, 'b> {
 
     fn write_call(
         &mut self,
-        rehearsed: &Rehearsed,
+        rehearsed: &RehearsedCall,
         stub_calls: &[OpenCall],
     ) -> Result<(), &'static str> {
         if !rehearsed.allowed.complete {
@@ -88,7 +88,7 @@ impl<'w, 'b> CallWriter<'w, 'b> {
         Ok(())
     }
 
-    fn write_refusal(&mut self, Rehearsed { call, allowed, .. }: &Rehearsed) {
+    fn write_refusal(&mut self, RehearsedCall { call, allowed, .. }: &RehearsedCall) {
         // A stub's refusal says nothing about the program.
         let bound = &self.binding.methods[&call.method];
         if bound.stubbed {
@@ -128,7 +128,7 @@ impl<'w, 'b> CallWriter<'w, 'b> {
     /// Checks the results of a call, for which the test has `planned` some values.
     fn write_results(
         &mut self,
-        rehearsed: &Rehearsed,
+        rehearsed: &RehearsedCall,
         call: Expression<'b>,
         planned: &[Value],
     ) -> Result<(), &'static str> {
@@ -302,6 +302,9 @@ fn with_object_replaced(
     results.iter().map(|result| result.map_objects(&mut replace)).collect()
 }
 
-fn is_unordered(form: Form) -> bool {
-    matches!(form.crossing, Crossing::Collection { role: Role::Set | Role::Bag | Role::Map, .. })
+fn is_unordered(form: ValueForm) -> bool {
+    matches!(
+        form.crossing,
+        Crossing::Collection { role: SortRole::Set | SortRole::Bag | SortRole::Map, .. }
+    )
 }

@@ -6,8 +6,8 @@
 //! to compute with, so it ends with a note where it would need more of an open result than sums,
 //! differences, products and comparisons.
 
-use pertinent_binding::source::{Expression, Whole};
-use pertinent_binding::{Binding, Crossing, Datum, Source};
+use pertinent_binding::source::{Expression, WholeNumber};
+use pertinent_binding::{Binding, CallSpeller, Crossing, Datum};
 use pertinent_oracle::lowering::{
     LoweredCall, Lowering, NewObjects, ProgramOperation, applied_to_values, negated_equality,
 };
@@ -44,7 +44,7 @@ type Written<T> = Result<T, String>;
 pub(super) struct EquationWriter<'w, 'b> {
     model: &'b Model<'b>,
     binding: &'b Binding,
-    source: &'w mut Source<'b>,
+    source: &'w mut CallSpeller<'b>,
     actions: &'w mut Vec<TestAction<'b>>,
     new_objects: NewObjects,
 }
@@ -53,7 +53,7 @@ impl<'w, 'b> EquationWriter<'w, 'b> {
     pub fn new(
         model: &'b Model<'b>,
         binding: &'b Binding,
-        source: &'w mut Source<'b>,
+        source: &'w mut CallSpeller<'b>,
         actions: &'w mut Vec<TestAction<'b>>,
     ) -> Self {
         let new_objects = NewObjects::after_statics(model.spec);
@@ -220,9 +220,9 @@ impl<'w, 'b> EquationWriter<'w, 'b> {
             Operand::Known(value) if self.model.step(term.sort) == 1 => value
                 .as_i128()
                 .and_then(|number| i64::try_from(number).ok())
-                .and_then(|number| dialect.whole(Whole::Literal(number))),
+                .and_then(|number| dialect.whole(WholeNumber::Literal(number))),
             Operand::Open { variable, .. } if is_integer(&variable) => {
-                dialect.whole(Whole::Variable(&variable.source))
+                dialect.whole(WholeNumber::Variable(&variable.source))
             }
             _ => None,
         };

@@ -1,7 +1,7 @@
 //! Describes and names each exported test, from what the test was selected for.
 
 use pertinent_binding::source::text::snake_case;
-use pertinent_oracle::Rehearsed;
+use pertinent_oracle::RehearsedCall;
 use pertinent_semantics::Test;
 use pertinent_spec::{MethodKind, Spec};
 use pertinent_syntax::suite::Annotation;
@@ -38,7 +38,7 @@ const REPLACEMENTS: [(&str, &str); 15] = [
 pub(super) struct TakenNames(FxHashSet<String>);
 
 /// What a run of a test checks, on one line.
-pub(super) fn about(spec: &Spec, test: &Test, run: &[Rehearsed]) -> String {
+pub(super) fn about(spec: &Spec, test: &Test, run: &[RehearsedCall]) -> String {
     let annotations = || test.annotations().iter();
     let selected_for = annotations()
         .find_map(Annotation::as_goal)
@@ -54,7 +54,7 @@ pub(super) fn about(spec: &Spec, test: &Test, run: &[Rehearsed]) -> String {
     }
 }
 
-fn describe_calls(spec: &Spec, run: &[Rehearsed]) -> String {
+fn describe_calls(spec: &Spec, run: &[RehearsedCall]) -> String {
     let mut names: Vec<&str> = Vec::new();
     for method in run.iter().map(|rehearsed| &spec.methods[rehearsed.call.method]) {
         if method.kind != MethodKind::Creation && !names.contains(&method.name.as_str()) {

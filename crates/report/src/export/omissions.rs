@@ -3,7 +3,7 @@
 //! Exploring runs the program contained, but an exported test runs with nothing to hold it back. So
 //! a sequence is left out if it could harm the machine, or would give another result elsewhere.
 
-use pertinent_explore::{Obstacle, Omissions, Reason};
+use pertinent_explore::{Obstacle, OmissionReason, Omissions};
 
 use crate::counted;
 
@@ -24,9 +24,9 @@ pub fn omissions_text(omissions: &Omissions) -> String {
     let mut text = String::new();
     for (reason, omitted) in &omissions.by_reason {
         let cause = match reason {
-            Reason::Contact => "using a file, the network or a fact of this machine",
-            Reason::LaterWork => "leaving work to a thread, a finalizer or an exit handler",
-            Reason::PrivateText => "passing a text of this machine",
+            OmissionReason::Contact => "using a file, the network or a fact of this machine",
+            OmissionReason::LaterWork => "leaving work to a thread, a finalizer or an exit handler",
+            OmissionReason::PrivateText => "passing a text of this machine",
         };
 
         let mut names: Vec<&str> =

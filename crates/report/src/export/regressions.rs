@@ -5,7 +5,7 @@
 
 use pertinent_binding::source::Expression;
 use pertinent_binding::{Binding, Language};
-use pertinent_explore::{Assertion, Line, Regression, Survey};
+use pertinent_explore::{Assertion, Regression, SpeltCall, Survey};
 
 use super::names::TakenNames;
 use super::{ExportedTest, TestAction, names};
@@ -14,7 +14,7 @@ use super::{ExportedTest, TestAction, names};
 const CLASS: usize = 0;
 
 /// The tests, and a binding that holds only the imports and the exceptions that they need.
-pub fn regression_cases<'b>(
+pub fn regression_tests<'b>(
     survey: &Survey,
     language: Language,
     regressions: &[Regression],
@@ -49,7 +49,7 @@ pub fn regression_cases<'b>(
 }
 
 /// The action that makes the call of one line, and asserts what the call did.
-fn action<'b>(line: &Line, assertion: &Assertion) -> TestAction<'b> {
+fn action<'b>(line: &SpeltCall, assertion: &Assertion) -> TestAction<'b> {
     let call = Expression { source: line.reply.source.clone(), form: None, method: None };
     match (&line.variable, assertion) {
         (_, Assertion::Raises(exception)) => {

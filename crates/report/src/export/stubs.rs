@@ -4,8 +4,8 @@
 //! real program or the test made on it, in each state that those calls led to. So the stub still
 //! answers a program that makes fewer calls, or makes them in another order.
 
-use pertinent_binding::{Binding, BoundMethod, Datum, Source, Stub};
-use pertinent_oracle::{OpenCall, Played, Player};
+use pertinent_binding::{Binding, BoundMethod, CallSpeller, Datum, Stub};
+use pertinent_oracle::{OpenCall, StubPlayer, StubReply};
 use pertinent_semantics::Model;
 use pertinent_spec::{MethodKind, ObjectId, Value};
 
@@ -19,13 +19,13 @@ const MOST_ROWS_OF_FULL_TABLE: usize = 60;
 struct StubStates<'m> {
     object: ObjectId,
     /// For each state, a player in which the stub has that state.
-    players: Vec<Player<'m>>,
+    players: Vec<StubPlayer<'m>>,
 }
 
 impl<'m> StubStates<'m> {
     /// The number of the stub's state in a player. A new state gets the next number.
-    fn number_of(&mut self, player: &Player<'m>) -> usize {
-        let tokens_of_stub = |player: &Player| -> Vec<_> {
+    fn number_of(&mut self, player: &StubPlayer<'m>) -> usize {
+        let tokens_of_stub = |player: &StubPlayer| -> Vec<_> {
             let tokens = player.state.tokens().iter();
             tokens.filter(|token| token.object == self.object).cloned().collect()
         };
@@ -43,14 +43,14 @@ impl<'m> StubStates<'m> {
 struct StubQuery<'m, 'c> {
     state: usize,
     call: &'c OpenCall,
-    player: Player<'m>,
+    player: StubPlayer<'m>,
 }
 
 /// The table for the stub `object`. `history` has the calls on all the stubs of a test.
 pub(super) fn rows<'b>(
     model: &Model,
     binding: &'b Binding,
-    source: &mut Source<'b>,
+    source: &mut CallSpeller<'b>,
     stub: &Stub,
     object: ObjectId,
     history: &[OpenCall],
@@ -77,7 +77,7 @@ fn queries<'m, 'c>(
     states: &mut StubStates<'m>,
 ) -> Vec<StubQuery<'m, 'c>> {
     let mut queries = Vec::new();
-    let mut player = Player::new(model);
+    let mut player = StubPlayer::new(model);
     for call in history {
         let creates = model.spec.methods[call.method].kind == MethodKind::Creation;
         if call.object == states.object && !creates {
@@ -107,28 +107,28 @@ fn queries<'m, 'c>(
 
 /// What the stub answers, if a table can say it.
 fn answer<'b>(
-    played: Played,
+    played: StubReply,
     call: &OpenCall,
     bound: &BoundMethod,
-    source: &mut Source<'b>,
+    source: &mut CallSpeller<'b>,
 ) -> Option<StubAnswer<'b>> {
     match played {
-        Played::Returned(results) if results.iter().any(Value::holds_objects) => None,
-        Played::Returned(results) => {
+        StubReply::Returned(results) if results.iter().any(Value::holds_objects) => None,
+        StubReply::Returned(results) => {
             Some(StubAnswer::Return(source.results(call.method, &results)))
         }
-        Played::Refused(Some(exception)) => Some(StubAnswer::Raise(Some(exception))),
-        Played::Refused(None) => match bound.exceptions.first() {
+        StubReply::Refused(Some(exception)) => Some(StubAnswer::Raise(Some(exception))),
+        StubReply::Refused(None) => match bound.exceptions.first() {
             Some(exception) => Some(StubAnswer::Raise(Some(exception.clone()))),
             None => bound.sentinels.first().cloned().map(StubAnswer::Sentinel),
         },
-        Played::NoContract => Some(StubAnswer::Raise(None)),
-        Played::Unanswered(_) => None,
+        StubReply::NoContract => Some(StubAnswer::Raise(None)),
+        StubReply::Unanswered(_) => None,
     }
 }
 
 /// The inputs of a call, unless one holds an object, which may have no variable yet.
-fn plain_arguments<'b>(call: &OpenCall, source: &mut Source<'b>) -> Option<Vec<Datum<'b>>> {
+fn plain_arguments<'b>(call: &OpenCall, source: &mut CallSpeller<'b>) -> Option<Vec<Datum<'b>>> {
     let mut arguments = Vec::new();
     for (position, input) in call.arguments.iter().enumerate() {
         let Some(input) = input else { continue };

@@ -8,7 +8,7 @@ mod dot;
 mod svg;
 
 use pertinent_analysis::reached_methods;
-use pertinent_spec::{Arc, ClassId, MethodId, MethodKind, PlaceId, Shape, Spec};
+use pertinent_spec::{Arc, ClassId, MethodId, MethodKind, PlaceId, SortShape, Spec};
 
 /// What is drawn of some classes.
 pub struct Net<'a> {
@@ -97,7 +97,7 @@ fn used_modules(spec: &Spec, class: ClassId) -> Vec<String> {
     let data_sorts = place_sorts
         .chain(parameter_sorts)
         .map(|&sort| &spec.sorts[sort])
-        .filter(|sort| !matches!(sort.shape, Shape::Object(_)) && sort.module != class.module);
+        .filter(|sort| !matches!(sort.shape, SortShape::Object(_)) && sort.module != class.module);
     distinct(data_sorts.map(|sort| spec.modules[sort.module].name.clone()))
 }
 

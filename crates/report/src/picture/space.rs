@@ -7,7 +7,7 @@
 use std::collections::HashMap;
 use std::fmt::Write;
 
-use pertinent_analysis::{Space, marking};
+use pertinent_analysis::{ReachableStates, marking};
 use pertinent_reactive::System;
 use pertinent_spec::Spec;
 
@@ -53,7 +53,7 @@ impl StateBox {
 
 impl StateSpace {
     /// The states of a class, each described by its tokens, with calls as edges.
-    pub fn of_class(spec: &Spec, space: &Space) -> StateSpace {
+    pub fn of_class(spec: &Spec, space: &ReachableStates) -> StateSpace {
         let mut states = Vec::new();
         for situation in &space.states {
             let mut lines = Vec::new();

@@ -5,7 +5,7 @@
 //!
 //! These types are the JSON, and their doc comments are its descriptions in the schema.
 
-use pertinent_select::{self as select, Kind, Status};
+use pertinent_select as select;
 use pertinent_spec::Spec;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -74,9 +74,9 @@ struct TallyRecord {
 impl CoverageRecord {
     pub fn of(spec: &Spec, coverage: &select::Coverage) -> CoverageRecord {
         let counts = |kind| GoalCounts {
-            covered: coverage.count(Some(kind), Status::Covered),
-            infeasible: coverage.count(Some(kind), Status::Infeasible),
-            not_reached: coverage.count(Some(kind), Status::NotReached),
+            covered: coverage.count(Some(kind), select::GoalStatus::Covered),
+            infeasible: coverage.count(Some(kind), select::GoalStatus::Infeasible),
+            not_reached: coverage.count(Some(kind), select::GoalStatus::NotReached),
         };
         let tally = coverage.tally.as_ref().map(|tally| TallyRecord {
             of: tally.what,
@@ -86,9 +86,9 @@ impl CoverageRecord {
             examples: tally.examples.clone(),
         });
         CoverageRecord {
-            axioms: counts(Kind::Axiom),
-            refusals: counts(Kind::Refusal),
-            boundaries: counts(Kind::Boundary),
+            axioms: counts(select::GoalKind::Axiom),
+            refusals: counts(select::GoalKind::Refusal),
+            boundaries: counts(select::GoalKind::Boundary),
             goals: coverage.entries.iter().map(|entry| GoalRecord::of(spec, entry)).collect(),
             tally,
         }
@@ -96,18 +96,18 @@ impl CoverageRecord {
 }
 
 impl GoalRecord {
-    fn of(spec: &Spec, entry: &select::Entry) -> GoalRecord {
+    fn of(spec: &Spec, entry: &select::CoverageEntry) -> GoalRecord {
         GoalRecord {
             class: spec.classes[entry.class].name.to_string(),
             kind: match entry.kind {
-                Kind::Axiom => GoalKind::Axiom,
-                Kind::Refusal => GoalKind::Refusal,
-                Kind::Boundary => GoalKind::Boundary,
+                select::GoalKind::Axiom => GoalKind::Axiom,
+                select::GoalKind::Refusal => GoalKind::Refusal,
+                select::GoalKind::Boundary => GoalKind::Boundary,
             },
             status: match entry.status {
-                Status::Covered => GoalStatus::Covered,
-                Status::Infeasible => GoalStatus::Infeasible,
-                Status::NotReached => GoalStatus::NotReached,
+                select::GoalStatus::Covered => GoalStatus::Covered,
+                select::GoalStatus::Infeasible => GoalStatus::Infeasible,
+                select::GoalStatus::NotReached => GoalStatus::NotReached,
             },
             description: entry.description.clone(),
             position: Position::of(&spec.sources, Some(entry.span)),

@@ -4,17 +4,17 @@
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
-use pertinent_binding::Target;
+use pertinent_binding::TargetConfig;
 use pertinent_binding::convention::{applied, line};
 use pertinent_binding::source::text::separated;
-use pertinent_explore::Role;
+use pertinent_explore::OperationRole;
 use serde_json::json;
 
 use super::methods::SkeletonMethod;
 
 /// The text of a file that binds the specification's `class` to the program's `implementation`.
 pub(super) fn config(
-    target: &Target,
+    target: &TargetConfig,
     implementation: &str,
     class: &str,
     methods: &[SkeletonMethod],
@@ -39,7 +39,7 @@ pub(super) fn config(
 }
 
 /// The `[target]` table, without the keys that have their default values.
-fn target_table(target: &Target) -> String {
+fn target_table(target: &TargetConfig) -> String {
     let mut out = format!("[target]\nlanguage = \"{}\"\n", target.language.name());
     for (key, settings) in [("path", &target.path), ("dependencies", &target.dependencies)] {
         let values: Vec<&str> = settings.iter().map(|setting| setting.value.as_str()).collect();
@@ -62,7 +62,7 @@ fn toml_string(text: &str) -> String {
 /// its parameters in order, or with no brackets if it is a property.
 fn is_conventional(method: &SkeletonMethod) -> bool {
     let callee = match method.operation.role {
-        Role::Create => "$class".to_owned(),
+        OperationRole::Create => "$class".to_owned(),
         _ => format!("$self.{}", method.operation.name),
     };
     let is_plain_call = method.inputs.len() == method.operation.parameters.len()

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 
 use pertinent_binding::Language;
 use pertinent_binding::source::text::snake_case;
-use pertinent_explore::{Operation, Protocol, Role, Survey, Type, Usage};
+use pertinent_explore::{ContractRole, OperationRole, Survey, SurveyedOperation, Usage, ValueType};
 
 use super::CLASS;
 use super::sorts::{ResultSort, SortChooser};
@@ -36,7 +36,7 @@ pub(super) struct Interface<'s> {
 /// A method as it is declared and bound.
 pub(super) struct SkeletonMethod<'s> {
     pub name: String,
-    pub operation: &'s Operation,
+    pub operation: &'s SurveyedOperation,
     pub inputs: Vec<SkeletonInput<'s>>,
     /// The sort of the result, if there is a result.
     pub result: Option<String>,
@@ -91,7 +91,7 @@ impl<'s> SkeletonMethod<'s> {
     /// The method for an operation, unless one of its values has no sort.
     fn of(
         name: String,
-        operation: &'s Operation,
+        operation: &'s SurveyedOperation,
         usage: &'s Usage,
         sorts: &SortChooser,
         language: Language,
@@ -138,31 +138,31 @@ impl<'s> SkeletonMethod<'s> {
 }
 
 /// Whether an operation belongs to the class, and is no static function other than a factory.
-fn makes_or_uses_object(operation: &Operation, usage: &Usage) -> bool {
-    let has_returned_object = usage.results.contains_key(&Type::Object { r#type: CLASS });
-    operation.owner == CLASS && (operation.role != Role::Static || has_returned_object)
+fn makes_or_uses_object(operation: &SurveyedOperation, usage: &Usage) -> bool {
+    let has_returned_object = usage.results.contains_key(&ValueType::Object { r#type: CLASS });
+    operation.owner == CLASS && (operation.role != OperationRole::Static || has_returned_object)
 }
 
 /// An operation's name in the specification, in words joined by hyphens. An operation that is not
 /// worth declaring, such as a hash, has none.
-fn method_name(operation: &Operation) -> Option<String> {
+fn method_name(operation: &SurveyedOperation) -> Option<String> {
     let may_be_declared = matches!(
         operation.protocol,
-        None | Some(Protocol::Length | Protocol::Size | Protocol::Items)
+        None | Some(ContractRole::Length | ContractRole::Size | ContractRole::Items)
     );
     if !may_be_declared {
         return None;
     }
 
     let special_name = operation.name.strip_prefix("__").and_then(|rest| rest.strip_suffix("__"));
-    let name = if operation.role == Role::Create {
+    let name = if operation.role == OperationRole::Create {
         "create".to_owned()
-    } else if operation.role == Role::Write {
+    } else if operation.role == OperationRole::Write {
         format!("set_{}", operation.name)
     } else if let Some(special_name) = special_name {
         let (_, name) = SPECIAL_METHODS.into_iter().find(|(known, _)| *known == special_name)?;
         name.to_owned()
-    } else if operation.protocol == Some(Protocol::Items) {
+    } else if operation.protocol == Some(ContractRole::Items) {
         "items".to_owned()
     } else {
         operation.name.clone()
@@ -182,7 +182,7 @@ fn method_name(operation: &Operation) -> Option<String> {
 
 /// The positions of the parameters to declare, and source for a call that passes them.
 fn parameters_and_call(
-    operation: &Operation,
+    operation: &SurveyedOperation,
     usage: &Usage,
     language: Language,
 ) -> (Vec<usize>, String) {
@@ -207,7 +207,7 @@ fn parameters_and_call(
 }
 
 /// Source that passes the parameters at some positions, each by its position, its name or its key.
-fn argument_list(operation: &Operation, positions: &[usize], language: Language) -> String {
+fn argument_list(operation: &SurveyedOperation, positions: &[usize], language: Language) -> String {
     let parameters = &operation.parameters;
     let mut arguments = Vec::new();
     let mut named = Vec::new();

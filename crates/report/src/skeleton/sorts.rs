@@ -7,7 +7,7 @@
 use std::cmp::Reverse;
 
 use pertinent_binding::source::text::snake_case;
-use pertinent_explore::{Operation, Protocol, Role, Survey, Type, Usage};
+use pertinent_explore::{ContractRole, OperationRole, Survey, SurveyedOperation, Usage, ValueType};
 
 use super::CLASS;
 
@@ -79,35 +79,35 @@ impl SortChooser<'_> {
     }
 
     /// The sort for a type of the program, if there is one.
-    fn for_type(&self, program_type: &Type) -> Option<String> {
+    fn for_type(&self, program_type: &ValueType) -> Option<String> {
         match program_type {
-            Type::One { of: alternatives } => {
+            ValueType::One { of: alternatives } => {
                 alternatives.iter().find_map(|alternative| self.for_type(alternative))
             }
-            Type::Any { .. } => None,
+            ValueType::Any { .. } => None,
             _ => self.for_item(program_type),
         }
     }
 
     /// The sort for a type inside a collection, where an unknown type is taken to be an integer.
-    fn for_item(&self, program_type: &Type) -> Option<String> {
+    fn for_item(&self, program_type: &ValueType) -> Option<String> {
         let sort = match program_type {
-            Type::Integer { .. } | Type::Any { .. } => "integer".to_owned(),
-            Type::Float => "decimal".to_owned(),
-            Type::Boolean => "boolean".to_owned(),
-            Type::String => "string".to_owned(),
-            Type::Character => "character".to_owned(),
-            Type::List { item } => format!("list ({})", self.for_item(item)?),
-            Type::Set { item } => format!("set ({})", self.for_item(item)?),
-            Type::Map { key, value } => {
+            ValueType::Integer { .. } | ValueType::Any { .. } => "integer".to_owned(),
+            ValueType::Float => "decimal".to_owned(),
+            ValueType::Boolean => "boolean".to_owned(),
+            ValueType::String => "string".to_owned(),
+            ValueType::Character => "character".to_owned(),
+            ValueType::List { item } => format!("list ({})", self.for_item(item)?),
+            ValueType::Set { item } => format!("set ({})", self.for_item(item)?),
+            ValueType::Map { key, value } => {
                 format!("map ({}, {})", self.for_item(key)?, self.for_item(value)?)
             }
-            Type::Tuple { items } if items.len() > 1 => {
+            ValueType::Tuple { items } if items.len() > 1 => {
                 let sorts: Option<Vec<_>> = items.iter().map(|item| self.for_item(item)).collect();
                 format!("({})", sorts?.join(", "))
             }
-            Type::Object { r#type } => self.for_object(*r#type)?,
-            Type::One { of: alternatives } => {
+            ValueType::Object { r#type } => self.for_object(*r#type)?,
+            ValueType::One { of: alternatives } => {
                 alternatives.iter().find_map(|alternative| self.for_item(alternative))?
             }
             _ => return None,
@@ -130,13 +130,18 @@ impl SortChooser<'_> {
     }
 
     /// The sort for the parameter at `position` of the operation that `usage` describes.
-    pub fn for_parameter(&self, declared: &Type, usage: &Usage, position: usize) -> Option<String> {
-        let Type::Any { likely } = declared else {
+    pub fn for_parameter(
+        &self,
+        declared: &ValueType,
+        usage: &Usage,
+        position: usize,
+    ) -> Option<String> {
+        let ValueType::Any { likely } = declared else {
             return self.for_type(declared).or_else(|| self.most_accepted(usage, position));
         };
 
         // That a number was not rejected says little, where the code reads the fields of an object.
-        if matches!(likely[..], [Type::Object { r#type }] if r#type != CLASS) {
+        if matches!(likely[..], [ValueType::Object { r#type }] if r#type != CLASS) {
             return None;
         }
         Some(self.most_accepted(usage, position).unwrap_or_else(|| "integer".to_owned()))
@@ -160,15 +165,15 @@ impl SortChooser<'_> {
             .filter_map(|guess| Some((guess.guessed_type, self.for_item(guess.guessed_type)?)));
         let (_, plainest) = with_sorts.min_by_key(|(guessed_type, sort)| {
             // A list is preferred to a string, since what takes any iterable takes a string too.
-            let is_integer = matches!(guessed_type, Type::Integer { .. });
-            let is_list = matches!(guessed_type, Type::List { .. });
+            let is_integer = matches!(guessed_type, ValueType::Integer { .. });
+            let is_list = matches!(guessed_type, ValueType::List { .. });
             (Reverse((is_integer, is_list, sort.contains("integer"))), sort.len())
         })?;
         Some(plainest)
     }
 
     /// The sort for what an operation gives.
-    pub fn for_result(&self, operation: &Operation, usage: &Usage) -> ResultSort {
+    pub fn for_result(&self, operation: &SurveyedOperation, usage: &Usage) -> ResultSort {
         if !operation.has_receiver() {
             return ResultSort::NoResult;
         }
@@ -177,10 +182,12 @@ impl SortChooser<'_> {
         let returned = self.usual_result(usage);
         match (declared, returned) {
             // A property has a value, even if it was only ever seen to be null.
-            (Type::Any { .. }, None) if operation.role == Role::Read => return ResultSort::Unknown,
-            (Type::Any { .. }, None) => return ResultSort::NoResult,
+            (ValueType::Any { .. }, None) if operation.role == OperationRole::Read => {
+                return ResultSort::Unknown;
+            }
+            (ValueType::Any { .. }, None) => return ResultSort::NoResult,
             // A method that gives an object of the class is taken to return itself, for chaining.
-            (_, Some(Type::Object { r#type: CLASS })) => return ResultSort::NoResult,
+            (_, Some(ValueType::Object { r#type: CLASS })) => return ResultSort::NoResult,
             _ => {}
         }
         let Some(sort) = self.for_type(declared).or_else(|| self.for_type(returned?)) else {
@@ -188,9 +195,10 @@ impl SortChooser<'_> {
         };
 
         // An operation that refuses has no need of a null to say that it has no result.
-        let nulls = usage.results.get(&Type::Null).copied().unwrap_or(0);
+        let nulls = usage.results.get(&ValueType::Null).copied().unwrap_or(0);
         let is_optional = RETURNS_PER_NULL * nulls > usage.returns && usage.refusals.is_empty();
-        let is_count = matches!(operation.protocol, Some(Protocol::Length | Protocol::Size));
+        let is_count =
+            matches!(operation.protocol, Some(ContractRole::Length | ContractRole::Size));
         ResultSort::Known(if is_optional {
             format!("option ({sort})")
         } else if is_count && sort == "integer" {
@@ -201,15 +209,15 @@ impl SortChooser<'_> {
     }
 
     /// The type, other than null, that best describes what an operation has returned.
-    fn usual_result<'u>(&self, usage: &'u Usage) -> Option<&'u Type> {
+    fn usual_result<'u>(&self, usage: &'u Usage) -> Option<&'u ValueType> {
         // An untyped parameter is declared to take integers, so integers are what will come back.
         let operations = self.survey.operations.iter().filter(|operation| operation.owner == CLASS);
         let mut parameters = operations.flat_map(|operation| &operation.parameters);
         let class_holds_anything = parameters.any(|parameter| parameter.r#type.is_open());
 
-        let results = usage.results.iter().filter(|(returned, _)| **returned != Type::Null);
+        let results = usage.results.iter().filter(|(returned, _)| **returned != ValueType::Null);
         let (usual, _) = results.max_by_key(|&(returned, count)| {
-            let is_integer = matches!(returned, Type::Integer { .. });
+            let is_integer = matches!(returned, ValueType::Integer { .. });
             let holds_integers = class_holds_anything && returned.is_integral();
             (is_integer, holds_integers, !returned.is_open(), count)
         })?;
@@ -219,7 +227,7 @@ impl SortChooser<'_> {
 
 /// A type that was tried for an untyped parameter.
 struct Guess<'u> {
-    guessed_type: &'u Type,
+    guessed_type: &'u ValueType,
     tried: usize,
     accepted: usize,
 }

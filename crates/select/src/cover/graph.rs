@@ -9,7 +9,7 @@ use pertinent_analysis::Participants;
 use pertinent_analysis::search::{
     Frontier, Move, NamedObjects, pruned_moves, to_symbolic, try_move,
 };
-use pertinent_semantics::symbolic::{Bounds, Leaf, Store, Sym, explore};
+use pertinent_semantics::symbolic::{ExplorationBounds, Leaf, Store, Sym, explore};
 use pertinent_semantics::{Added, Call, Firing, Model, Picker, Run, Situation, State};
 use pertinent_spec::{AxiomId, MethodKind, ObjectId};
 use rustc_hash::FxHashMap;
@@ -195,7 +195,7 @@ impl<'m> StateGraph<'m> {
     fn firing_paths(&mut self, draft: &Situation, next: Move) -> Vec<Leaf<FiringPath>> {
         let model = self.model;
         let state = to_symbolic(&draft.state);
-        let bounds = Bounds { runs: RUNS_PER_METHOD, ..Bounds::default() };
+        let bounds = ExplorationBounds { runs: RUNS_PER_METHOD, ..ExplorationBounds::default() };
         let paths = explore(model, &Store::keeping_facts(), bounds, |engine| {
             let tried = try_move(engine, &state, &draft.named, next, model.inputs(next.method))?;
             let firings = &tried.outcome.firings;
@@ -259,7 +259,7 @@ impl<'m> StateGraph<'m> {
     fn abstract_state(&mut self, draft: &Situation) -> AbstractState {
         let spec = self.model.spec;
         let object = self.subject(draft)?;
-        for participant in &self.participants.parts {
+        for participant in &self.participants.classes {
             if participant.most_objects > 0 && draft.objects_of(participant.class).next().is_none()
             {
                 return None;

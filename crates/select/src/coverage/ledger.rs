@@ -8,7 +8,7 @@ use pertinent_semantics::{Call, Model, Run, State, Test};
 use pertinent_spec::{AxiomId, MethodId, MethodKind, Term};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Coverage, Entry, Kind, Status, Tally, visit_goals};
+use super::{Coverage, CoverageEntry, GoalKind, GoalStatus, Tally, visit_goals};
 use crate::calls::without_results;
 use crate::goals::{self, Goal};
 
@@ -44,10 +44,10 @@ impl<'m> Ledger<'m> {
         let mut ledger =
             Ledger { model, open: FxHashSet::default(), planned: FxHashSet::default() };
         for entry in &plan.entries {
-            if entry.status != Status::Infeasible {
+            if entry.status != GoalStatus::Infeasible {
                 ledger.open.insert(entry.goal);
             }
-            if entry.status == Status::Covered {
+            if entry.status == GoalStatus::Covered {
                 ledger.planned.insert(entry.goal);
             }
         }
@@ -129,9 +129,9 @@ impl<'m> Ledger<'m> {
     /// Turns the coverage of the plan into that of the run.
     pub fn settle(&self, coverage: &mut Coverage) {
         for entry in &mut coverage.entries {
-            if entry.status != Status::Infeasible {
+            if entry.status != GoalStatus::Infeasible {
                 let is_open = self.open.contains(&entry.goal);
-                entry.status = if is_open { Status::NotReached } else { Status::Covered };
+                entry.status = if is_open { GoalStatus::NotReached } else { GoalStatus::Covered };
             }
         }
     }
@@ -150,7 +150,7 @@ impl Coverage {
     }
 }
 
-impl Entry {
+impl CoverageEntry {
     fn depends_on_choice(
         &self,
         model: &Model,
@@ -164,7 +164,7 @@ impl Entry {
         if let Goal::End { parameter, .. } = self.goal {
             return is_chosen(parameter);
         }
-        if self.kind == Kind::Axiom {
+        if self.kind == GoalKind::Axiom {
             return false;
         }
 

@@ -10,17 +10,17 @@ use pertinent_analysis::{Contracts, guards, least_tokens, reached_methods};
 use pertinent_semantics::Model;
 use pertinent_spec::schedule::RuleStep;
 use pertinent_spec::{
-    AxiomId, ClassId, Comparison, Head, MethodId, Primitive, Shape, Spec, Term, Value,
+    AxiomId, ClassId, Comparison, Head, MethodId, Primitive, SortShape, Spec, Term, Value,
 };
 use pertinent_syntax::Span;
 use rustc_hash::FxHashSet;
 use tracing::debug;
 
-use super::{Entry, Kind, Status, describe_goal};
+use super::{CoverageEntry, GoalKind, GoalStatus, describe_goal};
 use crate::feasibility::{AxiomFeasibility, PossibleGoals, may_contain, no_arguments_reach};
 use crate::goals::{self, Goal};
 
-pub(super) fn entries(model: &Model, class: ClassId) -> Vec<Entry> {
+pub(super) fn entries(model: &Model, class: ClassId) -> Vec<CoverageEntry> {
     let spec = model.spec;
     let contracts = Contracts::new(model);
     let mut lister = GoalLister {
@@ -81,7 +81,7 @@ struct GoalLister<'a> {
     contracts: &'a Contracts<'a>,
     /// For each place, a number of tokens that it always holds.
     least_tokens: Vec<usize>,
-    entries: Vec<Entry>,
+    entries: Vec<CoverageEntry>,
     /// The boundaries so far that would need a number below the least of its sort.
     below_least: FxHashSet<Boundary>,
     /// The boundaries in the operations that the axioms so far use.
@@ -93,13 +93,20 @@ struct GoalLister<'a> {
 }
 
 impl GoalLister<'_> {
-    fn list(&mut self, kind: Kind, goal: Goal, span: Span, may_be_feasible: bool) {
+    fn list(&mut self, kind: GoalKind, goal: Goal, span: Span, may_be_feasible: bool) {
         let description = describe_goal(self.model.spec, goal);
         if !may_be_feasible {
             debug!(goal = description, "proved a goal infeasible");
         }
-        let status = if may_be_feasible { Status::NotReached } else { Status::Infeasible };
-        self.entries.push(Entry { kind, status, class: self.class, description, span, goal });
+        let status = if may_be_feasible { GoalStatus::NotReached } else { GoalStatus::Infeasible };
+        self.entries.push(CoverageEntry {
+            kind,
+            status,
+            class: self.class,
+            description,
+            span,
+            goal,
+        });
     }
 
     fn list_axiom(&mut self, id: AxiomId) {
@@ -112,7 +119,7 @@ impl GoalLister<'_> {
         let can_be_steered = |span| !on_choices.iter().any(|guard| guard.contains(span));
 
         let fires = Goal::Fires(id);
-        self.list(Kind::Axiom, fires, axiom.span, feasibility.allows(fires));
+        self.list(GoalKind::Axiom, fires, axiom.span, feasibility.allows(fires));
 
         // Only a public method gets its arguments from the test, and shows its refusals to it.
         if model.spec.methods[axiom.method].public {
@@ -120,7 +127,7 @@ impl GoalLister<'_> {
                 if can_be_steered(guard.span) {
                     let goal = Goal::Misses(id, guard.span);
                     self.list(
-                        Kind::Refusal,
+                        GoalKind::Refusal,
                         goal,
                         guard.span,
                         feasibility.allows_failure_of(guard),
@@ -131,7 +138,12 @@ impl GoalLister<'_> {
                 if can_be_steered(argument.span) {
                     for value in goals::range_ends(model, axiom.method, parameter) {
                         let goal = Goal::End { axiom: id, parameter, value };
-                        self.list(Kind::Boundary, goal, argument.span, feasibility.allows(goal));
+                        self.list(
+                            GoalKind::Boundary,
+                            goal,
+                            argument.span,
+                            feasibility.allows(goal),
+                        );
                     }
                 }
             }
@@ -146,7 +158,7 @@ impl GoalLister<'_> {
                 let goal = boundary.goal(Some(id));
                 let may_be_feasible =
                     !self.below_least.contains(&boundary) && feasibility.allows(goal);
-                self.list(Kind::Boundary, goal, boundary.site, may_be_feasible);
+                self.list(GoalKind::Boundary, goal, boundary.site, may_be_feasible);
             }
         }
         self.note_operations(&operation_terms, feasibility);
@@ -172,7 +184,7 @@ impl GoalLister<'_> {
         let feasibility = AxiomFeasibility::of(self.model, self.contracts, refusal);
         let may_apply = feasibility.allows(Goal::Fires(refusal));
         self.list(
-            Kind::Refusal,
+            GoalKind::Refusal,
             Goal::of_case(spec, refusal),
             spec.axioms[refusal].span,
             may_apply,
@@ -186,7 +198,7 @@ impl GoalLister<'_> {
                 && self.within_contract.contains(&boundary)
                 && !self.below_least.contains(&boundary)
                 && !no_arguments_reach(self.model, boundary.site, boundary.difference);
-            self.list(Kind::Boundary, goal, boundary.site, may_be_feasible);
+            self.list(GoalKind::Boundary, goal, boundary.site, may_be_feasible);
         }
     }
 }
@@ -285,7 +297,9 @@ fn boundaries_below_least(spec: &Spec, terms: &[&Term]) -> Vec<Boundary> {
 }
 
 fn is_least_of_its_sort(spec: &Spec, term: &Term) -> bool {
-    let Shape::Numeric { least: Some(least) } = spec.sorts[term.sort].shape else { return false };
+    let SortShape::Numeric { least: Some(least) } = spec.sorts[term.sort].shape else {
+        return false;
+    };
     match &term.head {
         Head::Constant(value) => *value == Value::Small(least),
         _ => term.primitive(spec) == Some(Primitive::Numeral(least)),

@@ -11,8 +11,10 @@
 use std::collections::BTreeMap;
 
 use pertinent_semantics::instance::term_of;
-use pertinent_semantics::symbolic::{Bounds, Exploration, Store, Sym, SymbolicEngine, explore};
-use pertinent_semantics::{Mark, Model, Picker, Run, Stop, Unfolding};
+use pertinent_semantics::symbolic::{
+    Exploration, ExplorationBounds, Store, Sym, SymbolicEngine, explore,
+};
+use pertinent_semantics::{DecisionMark, Model, Picker, Run, Stop, Unfolding};
 use pertinent_spec::{Head, SortId, Spec, Term};
 use pertinent_syntax::Span;
 
@@ -20,11 +22,11 @@ use super::laws::Law;
 
 /// The first search has many short runs. A recursion on an unknown number never ends, and costs the
 /// solver more at each turn.
-const SHORT_RUNS: Bounds = Bounds { runs: 150, steps: 24, narrowing: 6 };
+const SHORT_RUNS: ExplorationBounds = ExplorationBounds { runs: 150, steps: 24, narrowing: 6 };
 /// The last resort, for an axiom that no short run gets through.
-const LONG_RUNS: Bounds = Bounds { runs: 30, steps: 600, narrowing: 10 };
+const LONG_RUNS: ExplorationBounds = ExplorationBounds { runs: 30, steps: 600, narrowing: 10 };
 /// The search that shows a case to be infeasible. Its runs are very short, so that it can try all.
-const PROOF_RUNS: Bounds = Bounds { runs: 400, steps: 12, narrowing: 6 };
+const PROOF_RUNS: ExplorationBounds = ExplorationBounds { runs: 400, steps: 12, narrowing: 6 };
 /// How many paths are kept for one case. Later paths have larger values.
 const PATHS_PER_CASE: usize = 3;
 /// How many of a path's first comparisons have their boundaries tested. A recursion repeats its
@@ -228,7 +230,7 @@ fn explore_law<'m>(
     law: &Law,
     unfolding: &'m Unfolding,
     given: &[Option<Term>],
-    bounds: Bounds,
+    bounds: ExplorationBounds,
 ) -> Exploration<RunResult> {
     let shapes = NumberedShapes::new(law, given);
     let unfolding = unfolding.opens_anything().then_some(unfolding);
@@ -252,11 +254,11 @@ fn explore_law<'m>(
         let mut result = RunResult { label: Vec::new(), applies, unknowns, compared: Vec::new() };
         for mark in engine.take_marks() {
             match mark {
-                Mark::Opened { site, case, cases } => {
+                DecisionMark::Opened { site, case, cases } => {
                     result.label.push(OpenedCase { site, case, cases });
                 }
-                Mark::Compared { left, right, .. } => result.compared.push((left, right)),
-                Mark::Case { .. } => {}
+                DecisionMark::Compared { left, right, .. } => result.compared.push((left, right)),
+                DecisionMark::Case { .. } => {}
             }
         }
         Ok(result)

@@ -8,8 +8,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use pertinent_semantics::symbolic::{Bounds, Store, Sym, SymbolicEngine, explore};
-use pertinent_semantics::{Attempt, Call, Mark, Outcome, Run, State, Stop, is_anonymous};
+use pertinent_semantics::symbolic::{ExplorationBounds, Store, Sym, SymbolicEngine, explore};
+use pertinent_semantics::{
+    AxiomAttempt, Call, CallOutcome, DecisionMark, Run, State, Stop, is_anonymous,
+};
 use pertinent_spec::{AxiomId, Head, MethodId, ObjectId, Request, Spec, Term, Value, Variable};
 use pertinent_syntax::Span;
 
@@ -24,7 +26,8 @@ const MAX_WORLDS: usize = 64;
 const MAX_SUBDOMAINS: usize = 20_000;
 /// The bounds on exploring one step in one world. There are more runs than usual, since a path that
 /// is missed leaves subdomains unresolved.
-const STEP_BOUNDS: Bounds = Bounds { runs: 400, steps: 100_000, narrowing: 6 };
+const STEP_BOUNDS: ExplorationBounds =
+    ExplorationBounds { runs: 400, steps: 100_000, narrowing: 6 };
 
 /// One decision on the way to a subdomain.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -285,7 +288,7 @@ pub(super) fn choices<V>(
     spec: &Spec,
     step: usize,
     method: MethodId,
-    outcome: &Outcome<V>,
+    outcome: &CallOutcome<V>,
     fired: Option<&[AxiomId]>,
 ) -> SubdomainLabel {
     let Some(fired) = fired else { return refusal_choices(spec, step, method, outcome) };
@@ -307,7 +310,7 @@ fn refusal_choices<V>(
     spec: &Spec,
     step: usize,
     method: MethodId,
-    outcome: &Outcome<V>,
+    outcome: &CallOutcome<V>,
 ) -> SubdomainLabel {
     let mut label = vec![Choice::event(step, method, None)];
     for attempt in outcome.attempts.iter().filter(|attempt| attempt.outermost) {
@@ -323,11 +326,11 @@ fn refusal_choices<V>(
 
 /// The cases that unfolding opened during a try of an axiom, at the sites that are wanted.
 fn opened_cases<V>(
-    attempt: &Attempt<V>,
+    attempt: &AxiomAttempt<V>,
     is_wanted: impl Fn(Span) -> bool,
 ) -> impl Iterator<Item = Choice> {
     attempt.marks.iter().filter_map(move |mark| match *mark {
-        Mark::Opened { site, case, cases } if is_wanted(site) => {
+        DecisionMark::Opened { site, case, cases } if is_wanted(site) => {
             Some(Choice::Opened { site, case, cases })
         }
         _ => None,

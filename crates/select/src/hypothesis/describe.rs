@@ -5,9 +5,9 @@
 //! symbolic path. A *preamble* is the calls that come before the form, to build its objects.
 
 use pertinent_semantics::Call;
-use pertinent_semantics::symbolic::{Fact, Sym};
+use pertinent_semantics::symbolic::{ComparisonFact, Sym};
 use pertinent_solver::{Linear, Var};
-use pertinent_spec::{MethodId, Role, SortId, Spec, Value, Variable, decimal, deep};
+use pertinent_spec::{MethodId, SortId, SortRole, Spec, Value, Variable, decimal, deep};
 
 use super::counts::EQUAL;
 use super::decompose::{Choice, SubdomainLabel, World};
@@ -55,11 +55,11 @@ pub(super) fn boundary(
     form: &Form,
     preamble: &[Call<Sym>],
     world: &World,
-    fact: &Fact,
+    fact: &ComparisonFact,
     difference: i128,
 ) -> String {
     // The difference goes into a constant side, if the left is one, so `20 > v` gives `19 = v`.
-    let mut equation = Fact { orders: EQUAL, ..fact.clone() };
+    let mut equation = ComparisonFact { orders: EQUAL, ..fact.clone() };
     if fact.left.as_constant().is_some() {
         equation.left = fact.left.shifted(-difference).unwrap_or_default();
     } else {
@@ -217,7 +217,7 @@ impl<'a> WorldPrinter<'a> {
     }
 
     fn is_decimal(&self, sort: SortId) -> bool {
-        self.spec.sorts[sort].role == Some(Role::Decimal)
+        self.spec.sorts[sort].role == Some(SortRole::Decimal)
     }
 
     /// The name of an unknown, or else `_` with its `number`.
@@ -307,7 +307,7 @@ impl<'a> WorldPrinter<'a> {
         self.operand(sort, value).0
     }
 
-    fn fact(&self, fact: &Fact) -> String {
+    fn fact(&self, fact: &ComparisonFact) -> String {
         let relation = match fact.orders {
             [true, false, false] => "<",
             [true, true, false] => "<=",

@@ -14,7 +14,7 @@ use pertinent_analysis::search::{
     Move, NamedObjects, Priority, SearchNode, StateSearch, to_symbolic,
 };
 use pertinent_analysis::{is_observer, statics_behind, types_within};
-use pertinent_semantics::symbolic::{Bounds, Store, Sym, explore};
+use pertinent_semantics::symbolic::{ExplorationBounds, Store, Sym, explore};
 use pertinent_semantics::{Call, State, Stop};
 use pertinent_spec::{ClassId, MethodId, MethodKind, ObjectId, PlaceId, Variable};
 
@@ -184,13 +184,14 @@ impl FormContext<'_> {
             return None;
         }
 
-        let states = explore(self.model, &Store::default(), Bounds::default(), |engine| {
-            let mut state = to_symbolic(start);
-            for &(object, class) in objects {
-                engine.add_any_object(&mut state, object, class, &self.least)?;
-            }
-            Ok(state)
-        });
+        let states =
+            explore(self.model, &Store::default(), ExplorationBounds::default(), |engine| {
+                let mut state = to_symbolic(start);
+                for &(object, class) in objects {
+                    engine.add_any_object(&mut state, object, class, &self.least)?;
+                }
+                Ok(state)
+            });
         let paths = states.leaves.into_iter();
         let worlds = paths.map(|path| start_world(form.variables.len(), path.value, path.store));
         let decomposition = self.decompose(form, worlds.collect());

@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use pertinent_analysis::is_observer;
 use pertinent_spec::{
-    ClassId, MethodId, MethodKind, PlaceId, Request, Shape, SortId, Spec, Term, Variable,
+    ClassId, MethodId, MethodKind, PlaceId, Request, SortId, SortShape, Spec, Term, Variable,
 };
 use pertinent_syntax::Name;
 
@@ -136,7 +136,7 @@ impl MethodRole {
 /// values.
 pub(super) fn class_of(spec: &Spec, sort: SortId) -> Option<ClassId> {
     match spec.sorts[sort].shape {
-        Shape::Object(class) if !spec.classes[class].opaque => Some(class),
+        SortShape::Object(class) if !spec.classes[class].opaque => Some(class),
         _ => None,
     }
 }

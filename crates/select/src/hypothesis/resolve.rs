@@ -11,10 +11,10 @@ use pertinent_semantics::Namer;
 use pertinent_spec::{
     ClassId, Head, MethodId, PlaceId, SortId, Spec, Synchronisation, Term, Value, Variable,
 };
-use pertinent_syntax::ast::Call;
-use pertinent_syntax::constraint::{Atom, Pattern, Predicate, Quantity};
+use pertinent_syntax::ast::WrittenCall;
+use pertinent_syntax::constraint::{Atom, FormulaPattern, Predicate, Quantity};
 use pertinent_syntax::formula::Formula;
-use pertinent_syntax::{Code, Diagnostic, Kind, Name, Span, Token, listing, phrase};
+use pertinent_syntax::{Code, Diagnostic, Name, Span, Token, TokenKind, listing, phrase};
 
 use super::counts::EQUAL;
 use super::problem::{
@@ -67,7 +67,7 @@ struct ConstraintResolver<'a> {
     class: ClassId,
     problem: Problem,
     /// The written events, until they are read.
-    calls: Vec<Call>,
+    calls: Vec<WrittenCall>,
     /// The methods that an event can be of.
     methods: Vec<MethodId>,
 }
@@ -149,7 +149,7 @@ impl ConstraintResolver<'_> {
     }
 
     /// Gives a formula variable its shape.
-    fn define(&mut self, name: &Name, pattern: &Pattern) -> Result<(), Diagnostic> {
+    fn define(&mut self, name: &Name, pattern: &FormulaPattern) -> Result<(), Diagnostic> {
         let variable = self.formula(name);
         let tree = self.tree(pattern);
         if self.problem.formulas[variable].definition.is_some() {
@@ -163,23 +163,23 @@ impl ConstraintResolver<'_> {
         Ok(())
     }
 
-    fn tree(&mut self, pattern: &Pattern) -> Rc<Tree> {
+    fn tree(&mut self, pattern: &FormulaPattern) -> Rc<Tree> {
         Rc::new(match pattern {
-            Pattern::True => Tree::True,
-            Pattern::Variable(name) => Tree::Variable(self.formula(name)),
-            Pattern::Event(call, rest) => {
+            FormulaPattern::True => Tree::True,
+            FormulaPattern::Variable(name) => Tree::Variable(self.formula(name)),
+            FormulaPattern::Event(call, rest) => {
                 let slot = EventSlot::Written(self.calls.len());
-                self.calls.push(Call::clone(call));
+                self.calls.push(WrittenCall::clone(call));
                 Tree::Next(slot, self.tree(rest))
             }
-            Pattern::AnyEvent(name, rest) => {
+            FormulaPattern::AnyEvent(name, rest) => {
                 let variable = self.formula(name);
                 self.require_single_event(variable);
                 Tree::Concatenation(Rc::new(Tree::Variable(variable)), None, self.tree(rest))
             }
-            Pattern::Not(inner) => Tree::Not(self.tree(inner)),
-            Pattern::And(left, right) => Tree::And(self.tree(left), self.tree(right)),
-            Pattern::Concatenation(first, path, second) => {
+            FormulaPattern::Not(inner) => Tree::Not(self.tree(inner)),
+            FormulaPattern::And(left, right) => Tree::And(self.tree(left), self.tree(right)),
+            FormulaPattern::Concatenation(first, path, second) => {
                 Tree::Concatenation(self.tree(first), path.clone(), self.tree(second))
             }
         })
@@ -353,7 +353,7 @@ impl ConstraintResolver<'_> {
         while let Some(first) = unread.first() {
             let mut word = first.clone();
             if let Some((object, place, rest)) = leading_place(unread) {
-                word.kind = Kind::Word;
+                word.kind = TokenKind::Word;
                 word.text = format!("{}.{}", object.text, place.text);
                 word.span = object.span.to(place.span);
                 let token = self.token_variable(&object, &place, &word)?;
@@ -363,7 +363,12 @@ impl ConstraintResolver<'_> {
                 unread = rest;
             } else {
                 if first.is("&") {
-                    word = Token { kind: Kind::Word, text: "and".to_owned(), glued: false, ..word };
+                    word = Token {
+                        kind: TokenKind::Word,
+                        text: "and".to_owned(),
+                        glued: false,
+                        ..word
+                    };
                 }
                 unread = &unread[1..];
             }

@@ -171,7 +171,7 @@ fn why_tests_are_void(spec: &Spec, method: &MethodDiff) -> Option<String> {
     {
         return Some(why.clone());
     }
-    let place = &spec.places[method.restarted?].name;
+    let place = &spec.places[method.differing_initial_place?].name;
     Some(format!("reads `{place}`, which starts otherwise"))
 }
 
@@ -184,7 +184,7 @@ fn why_new_tests(spec: &Spec, method: &MethodDiff) -> Option<String> {
 }
 
 fn why_rerun(method: &MethodDiff) -> Option<String> {
-    match (&method.implementation, &method.unsettled) {
+    match (&method.implementation, &method.why_code_starts_otherwise) {
         // The parent has no tests of a method that it lacks.
         _ if method.parent.is_none() => None,
         (Change::Kept, None) => None,

@@ -5,9 +5,9 @@
 //! [`Planner::solve`] asks the solver.
 
 use pertinent_analysis::search::{Move, to_symbolic, try_move};
-use pertinent_semantics::symbolic::{Bounds, Store, explore};
+use pertinent_semantics::symbolic::{ExplorationBounds, Store, explore};
 use pertinent_semantics::{Call, Palette, Situation};
-use pertinent_spec::{MethodId, MethodKind, Role, Shape, SortId, Spec, Value, deep};
+use pertinent_spec::{MethodId, MethodKind, SortId, SortRole, SortShape, Spec, Value, deep};
 
 use super::Planner;
 use super::evaluate::SMALL_NUMBER;
@@ -26,7 +26,7 @@ const PARTS_SEARCHED: usize = 300;
 const LARGEST_REUSED: usize = 80;
 
 /// The bounds of a search for one call that fires. Any path will do, so it needs only a few.
-const SOLVING: Bounds = Bounds { runs: 12, steps: 20_000, narrowing: 4 };
+const SOLVING: ExplorationBounds = ExplorationBounds { runs: 12, steps: 20_000, narrowing: 4 };
 
 /// How one test picks its values.
 #[derive(Clone, Copy, Debug)]
@@ -137,7 +137,7 @@ impl Planner<'_, '_> {
         }
 
         // A string stays short even in a test whose collections are large.
-        let is_text = model.spec.sorts[sort].role == Some(Role::Text);
+        let is_text = model.spec.sorts[sort].role == Some(SortRole::Text);
         let size = self.picker.below(if is_text { 4 } else { self.style.items_below });
         self.picker.value(model, sort, size, &draft.named)
     }
@@ -206,7 +206,7 @@ impl Planner<'_, '_> {
         }
 
         let may_be_position = spec.sorts[sort].is_numeric()
-            && matches!(spec.sorts[sort].role, None | Some(Role::Integer));
+            && matches!(spec.sorts[sort].role, None | Some(SortRole::Integer));
         if let Some(&length) = self.picker.one_of(&finder.lengths)
             && may_be_position
             && (finder.found.is_empty() || self.picker.one_in(3))
@@ -230,7 +230,9 @@ impl Planner<'_, '_> {
         }
 
         let sort = &self.model.spec.sorts[sort];
-        let (Shape::Chain(chain), Some(Role::Text)) = (sort.shape, sort.role) else { return value };
+        let (SortShape::Chain(chain), Some(SortRole::Text)) = (sort.shape, sort.role) else {
+            return value;
+        };
         let mut letters: Vec<Vec<Value>> =
             chain.items(&value).into_iter().map(<[Value]>::to_vec).collect();
         let last_code = letters.last().and_then(|letter| letter[0].as_i128());
@@ -290,7 +292,7 @@ impl<'s, 'v> PartFinder<'s, 'v> {
             if !value.holds_objects() {
                 self.found.push(value);
             }
-        } else if let Shape::Chain(chain) = spec.sorts[sort].shape {
+        } else if let SortShape::Chain(chain) = spec.sorts[sort].shape {
             let outer_collections = self.lengths.len();
             let mut rest = value;
             let mut length = 0;

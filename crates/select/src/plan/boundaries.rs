@@ -3,8 +3,8 @@
 //! It supposes that one side of the comparison follows an argument, or the length of one, step for
 //! step. That is often so, and the caller evaluates the changed call to find out.
 
-use pertinent_semantics::{Mark, Outcome, Situation};
-use pertinent_spec::{Role, Shape, Value};
+use pertinent_semantics::{CallOutcome, DecisionMark, Situation};
+use pertinent_spec::{SortRole, SortShape, Value};
 use pertinent_syntax::Span;
 
 use super::Planner;
@@ -24,10 +24,10 @@ pub(super) struct NumberComparison {
 }
 
 /// The comparisons of numbers that a probed call made, in order.
-pub(super) fn comparisons(probed: &Outcome) -> impl Iterator<Item = NumberComparison> {
+pub(super) fn comparisons(probed: &CallOutcome) -> impl Iterator<Item = NumberComparison> {
     let marks = probed.attempts.iter().flat_map(|attempt| &attempt.marks);
     marks.filter_map(|mark| {
-        let Mark::Compared { site, left, right, .. } = mark else { return None };
+        let DecisionMark::Compared { site, left, right, .. } = mark else { return None };
         Some(NumberComparison { site: *site, left: left.as_i128()?, right: right.as_i128()? })
     })
 }
@@ -75,7 +75,7 @@ impl Planner<'_, '_> {
 
         if !model.parameter_range(call.method, position).contains(moved)
             || (self.picker.cautious && moved.abs() > SMALL_NUMBER)
-            || model.spec.sorts[sort].role == Some(Role::Character)
+            || model.spec.sorts[sort].role == Some(SortRole::Character)
         {
             return None;
         }
@@ -96,9 +96,9 @@ impl Planner<'_, '_> {
         let spec = self.model.spec;
         for (position, &sort) in spec.methods[call.method].parameters.iter().enumerate() {
             let Some(value) = &call.arguments[position] else { continue };
-            let Shape::Chain(chain) = spec.sorts[sort].shape else { continue };
+            let SortShape::Chain(chain) = spec.sorts[sort].shape else { continue };
             // The items of a set or a map must differ, so one cannot simply be added.
-            if matches!(spec.sorts[sort].role, Some(Role::Set | Role::Map)) {
+            if matches!(spec.sorts[sort].role, Some(SortRole::Set | SortRole::Map)) {
                 continue;
             }
 

@@ -4,7 +4,7 @@
 //! which moves one number to the boundary of a comparison. The solver is the last resort.
 
 use pertinent_analysis::search::Move;
-use pertinent_semantics::{Added, Call, Firing, Outcome, Picker, Run, Situation};
+use pertinent_semantics::{Added, Call, CallOutcome, Firing, Picker, Run, Situation};
 use pertinent_spec::{MethodId, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -109,7 +109,7 @@ impl Planner<'_, '_> {
         &mut self,
         draft: &mut Situation,
         call: &OpenCall,
-        outcome: Outcome,
+        outcome: CallOutcome,
     ) -> Run<Added> {
         // A program seldom uses an opaque value again where it may make a new one.
         let opaque_values = |firing: &Firing| firing.opaque_values(self.model.spec);
@@ -197,7 +197,7 @@ impl Planner<'_, '_> {
         &mut self,
         draft: &Situation,
         next: Move,
-    ) -> Run<Option<(OpenCall, Outcome)>> {
+    ) -> Run<Option<(OpenCall, CallOutcome)>> {
         self.choose(draft, next, Refusal::Avoided)
     }
 
@@ -206,7 +206,7 @@ impl Planner<'_, '_> {
         draft: &Situation,
         next: Move,
         refusal: Refusal,
-    ) -> Run<Option<(OpenCall, Outcome)>> {
+    ) -> Run<Option<(OpenCall, CallOutcome)>> {
         let has_inputs = self.model.inputs(next.method) > 0;
         let aiming = self.statistics.aiming.get(&next.method).copied().unwrap_or_default();
         let always_aims = has_inputs
@@ -268,7 +268,7 @@ impl Planner<'_, '_> {
         open.any(|goal| goal.axiom().is_none_or(|axiom| axioms[axiom].method == method))
     }
 
-    fn watch_for_goals(&mut self, probed: &Outcome) {
+    fn watch_for_goals(&mut self, probed: &CallOutcome) {
         let fired = fired_axioms(&probed.firings);
         let is_reached =
             |&goal: &Goal| goals::distance(self.model, goal, &probed.attempts, &fired) == Some(0);
@@ -276,7 +276,7 @@ impl Planner<'_, '_> {
     }
 
     /// The call with one number moved to the boundary of a comparison that it made, or next to it.
-    fn aim_at_some_boundary(&mut self, call: &OpenCall, probed: &Outcome) -> Option<OpenCall> {
+    fn aim_at_some_boundary(&mut self, call: &OpenCall, probed: &CallOutcome) -> Option<OpenCall> {
         // A recursion comes to one site many times. Half of the time the choice is among all those
         // visits, and otherwise each site has the same chance, with its first visit.
         let mut candidates: Vec<_> = comparisons(probed).collect();

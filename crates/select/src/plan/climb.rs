@@ -6,7 +6,7 @@
 
 use pertinent_analysis::reached_methods;
 use pertinent_analysis::search::Move;
-use pertinent_semantics::{Added, Firing, Outcome, Run, Situation};
+use pertinent_semantics::{Added, CallOutcome, Firing, Run, Situation};
 use pertinent_spec::MethodId;
 
 use super::boundaries::comparisons;
@@ -129,7 +129,7 @@ impl Planner<'_, '_> {
     /// The methods of the focus whose calls can come to the axiom of a goal.
     fn methods_leading_to(&self, goal: Goal) -> Vec<MethodId> {
         let spec = self.model.spec;
-        let Some(focus) = self.participants.part(self.participants.focus) else {
+        let Some(focus) = self.participants.for_class(self.participants.focus) else {
             return Vec::new();
         };
         let mut methods = [&focus.mutators[..], &focus.observers].concat();
@@ -183,7 +183,7 @@ impl Planner<'_, '_> {
         last_calls: &[OpenCall],
         attempt: usize,
     ) -> Run<Trial> {
-        let mut trial = Trial { scratch: draft.sketch(), calls: Vec::new() };
+        let mut trial = Trial { scratch: draft.scratch_copy(), calls: Vec::new() };
         if attempt < REPEATS && !last_calls.is_empty() {
             for call in last_calls {
                 let chosen = if attempt == 0 {
@@ -207,7 +207,11 @@ impl Planner<'_, '_> {
         Ok(trial)
     }
 
-    fn extend_trial(&mut self, trial: &mut Trial, chosen: Option<(OpenCall, Outcome)>) -> Run<()> {
+    fn extend_trial(
+        &mut self,
+        trial: &mut Trial,
+        chosen: Option<(OpenCall, CallOutcome)>,
+    ) -> Run<()> {
         if let Some((call, outcome)) = chosen
             && let Added::Fired(_) = self.add_outcome(&mut trial.scratch, &call, outcome)?
         {
@@ -243,7 +247,7 @@ impl Planner<'_, '_> {
         let Some((call, first)) = self.choose_firing(draft, next)? else { return Ok(None) };
         let first_fired = fired_axioms(&first.firings);
 
-        let mut scratch = draft.sketch();
+        let mut scratch = draft.scratch_copy();
         for count in 1..=LONGEST_BURST {
             let Some(outcome) = self.answer(&scratch, &call)? else { break };
             let has_carried = fired_axioms(&outcome.firings) != first_fired;
@@ -260,7 +264,7 @@ impl Planner<'_, '_> {
     pub(super) fn mutator_moves(&self, draft: &Situation) -> Vec<Move> {
         let mut moves = Vec::new();
         for &(object, class) in &draft.named {
-            if let Some(participant) = self.participants.part(class) {
+            if let Some(participant) = self.participants.for_class(class) {
                 moves.extend(participant.mutators.iter().map(|&method| Move { object, method }));
             }
         }

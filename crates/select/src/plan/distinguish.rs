@@ -5,7 +5,7 @@
 //! first from the states that are most novel. It is bounded by work, so a failure proves nothing.
 
 use pertinent_analysis::search::Move;
-use pertinent_semantics::{Added, Outcome, Run, Situation, State};
+use pertinent_semantics::{Added, CallOutcome, Run, Situation, State};
 use pertinent_spec::{PlaceId, Value};
 
 use super::Planner;
@@ -38,8 +38,12 @@ pub(super) enum Exposure {
 }
 
 /// Compares the outcome of a call in the right state with its outcome in `wrong_state`.
-pub(super) fn exposure(right: &Outcome, wrong: Run<Outcome>, wrong_state: &State) -> Exposure {
-    let Ok(Outcome { firings: mut wrong_firings, complete: true, .. }) = wrong else {
+pub(super) fn exposure(
+    right: &CallOutcome,
+    wrong: Run<CallOutcome>,
+    wrong_state: &State,
+) -> Exposure {
+    let Ok(CallOutcome { firings: mut wrong_firings, complete: true, .. }) = wrong else {
         return Exposure::Gone;
     };
     let Some(right_firing) = right.firings.first() else {
@@ -97,7 +101,7 @@ impl Planner<'_, '_> {
         let readers = self.readers_of(draft, start.place);
         let mut queue = NoveltyQueue::new(self.model.spec, start.place, &draft.state);
         let mut pairs = vec![RightAndWrong {
-            right: draft.sketch(),
+            right: draft.scratch_copy(),
             wrong: start.state.clone(),
             predecessor: None,
         }];
@@ -121,7 +125,7 @@ impl Planner<'_, '_> {
                     Exposure::Hidden(wrong) => wrong,
                     Exposure::Gone => continue,
                 };
-                let mut right = pair.right.sketch();
+                let mut right = pair.right.scratch_copy();
                 let Added::Fired(_) = self.add_outcome(&mut right, &call, outcome)? else {
                     continue;
                 };
@@ -152,7 +156,7 @@ impl Planner<'_, '_> {
         let spec = self.model.spec;
         let mut readers = Vec::new();
         for &(object, class) in &draft.named {
-            let Some(participant) = self.participants.part(class) else { continue };
+            let Some(participant) = self.participants.for_class(class) else { continue };
             for &method in participant.observers.iter().chain(&participant.mutators) {
                 let mut axioms = spec.methods[method].axioms.iter().map(|&id| &spec.axioms[id]);
                 let may_read = axioms.any(|axiom| {
@@ -173,7 +177,7 @@ impl Planner<'_, '_> {
         &mut self,
         pair: &RightAndWrong,
         place: PlaceId,
-    ) -> Run<Vec<(OpenCall, Outcome)>> {
+    ) -> Run<Vec<(OpenCall, CallOutcome)>> {
         let draft = &pair.right;
         let mut mutators = self.mutator_moves(draft);
         let mut candidates = Vec::new();
@@ -187,7 +191,7 @@ impl Planner<'_, '_> {
             candidates.extend(self.choose_firing(draft, next)?);
         }
 
-        let mut changing: Vec<(OpenCall, Outcome)> = Vec::new();
+        let mut changing: Vec<(OpenCall, CallOutcome)> = Vec::new();
         for (call, outcome) in candidates {
             let Some(firing) = outcome.firings.first() else { continue };
             let is_new_state = firing.state != draft.state

@@ -4,7 +4,7 @@
 //! specification, and ends the plan. On large ones it is to be expected, of a unary recursion for
 //! example, so the plan leaves the call out and goes on with small numbers.
 
-use pertinent_semantics::{Added, Outcome, Run, Situation, State, Stop};
+use pertinent_semantics::{Added, CallOutcome, Run, Situation, State, Stop};
 use pertinent_spec::Value;
 use tracing::debug;
 
@@ -29,7 +29,7 @@ pub(super) const WORK_PER_STEP: u64 = 6;
 
 impl Planner<'_, '_> {
     /// The outcome of a call in a state, counted as work.
-    pub(super) fn outcome(&mut self, state: &State, call: &OpenCall) -> Run<Outcome> {
+    pub(super) fn outcome(&mut self, state: &State, call: &OpenCall) -> Run<CallOutcome> {
         self.outcome_with(state, call, Probing::Off)
     }
 
@@ -38,7 +38,7 @@ impl Planner<'_, '_> {
         state: &State,
         call: &OpenCall,
         probing: Probing,
-    ) -> Run<Outcome> {
+    ) -> Run<CallOutcome> {
         self.engine.refuel();
         self.engine.probing = probing == Probing::On;
         self.engine.keeps_to_contracts = true;
@@ -54,7 +54,11 @@ impl Planner<'_, '_> {
 
     /// The outcome of one more call of a draft, or `None` if the specification has no answer for it
     /// and the plan can do without it.
-    pub(super) fn answer(&mut self, draft: &Situation, call: &OpenCall) -> Run<Option<Outcome>> {
+    pub(super) fn answer(
+        &mut self,
+        draft: &Situation,
+        call: &OpenCall,
+    ) -> Run<Option<CallOutcome>> {
         self.answer_with(draft, call, Probing::Off)
     }
 
@@ -63,7 +67,7 @@ impl Planner<'_, '_> {
         draft: &Situation,
         call: &OpenCall,
         probing: Probing,
-    ) -> Run<Option<Outcome>> {
+    ) -> Run<Option<CallOutcome>> {
         let stop = match self.outcome_with(&draft.state, call, probing) {
             Ok(outcome) => {
                 // Measuring states takes time, so it is done only after a costly step.
@@ -93,7 +97,7 @@ impl Planner<'_, '_> {
         &mut self,
         draft: &mut Situation,
         call: &OpenCall,
-        outcome: Outcome,
+        outcome: CallOutcome,
     ) -> Run<Added> {
         draft.add(self.model, call, outcome, &mut self.picker, |_| 0)
     }
@@ -137,7 +141,7 @@ fn has_only_small_values(draft: &Situation, call: &OpenCall) -> bool {
 
 /// Does a call add much to a state that is large already? Repeated, that would soon take all the
 /// time there is.
-fn grows_large_state(state: &State, outcome: &Outcome) -> bool {
+fn grows_large_state(state: &State, outcome: &CallOutcome) -> bool {
     let before = state_size(state, 100 * LARGE_STATE);
     let much_larger = before + LARGE_STATE;
     let mut states_after = outcome.firings.iter().map(|firing| &firing.state);

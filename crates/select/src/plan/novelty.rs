@@ -14,7 +14,7 @@ use std::collections::BinaryHeap;
 use std::hash::BuildHasher;
 
 use pertinent_semantics::{State, Token};
-use pertinent_spec::{PlaceId, Shape, Spec, Value};
+use pertinent_spec::{PlaceId, SortShape, Spec, Value};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 /// The rank of a state with nothing novel. A place that has had more values than this is probably
@@ -116,7 +116,7 @@ impl<'m> NoveltyQueue<'m> {
             return FxBuildHasher.hash_one((tokens[0].object, tokens.len()));
         };
         match self.spec.sorts[self.spec.places[token.place].sort].shape {
-            Shape::Chain(chain) => {
+            SortShape::Chain(chain) => {
                 FxBuildHasher.hash_one((token.object, chain.items(&token.value).len()))
             }
             _ => FxBuildHasher.hash_one((token.object, &token.value)),

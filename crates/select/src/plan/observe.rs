@@ -31,7 +31,7 @@ pub(super) enum Observation {
 impl Planner<'_, '_> {
     /// Is a method an observer of one of the participants?
     pub(super) fn observes(&self, method: MethodId) -> bool {
-        self.participants.parts.iter().any(|participant| participant.observers.contains(&method))
+        self.participants.classes.iter().any(|participant| participant.observers.contains(&method))
     }
 
     /// Observes a few objects: those of the focus first, and then those of the last call.
@@ -41,7 +41,7 @@ impl Planner<'_, '_> {
             draft.calls.last().is_some_and(|(call, _)| call.objects().any(|used| used == object))
         };
         let mut objects = draft.named.clone();
-        objects.retain(|&(_, class)| participants.part(class).is_some());
+        objects.retain(|&(_, class)| participants.for_class(class).is_some());
         objects.sort_by_key(|&(object, class)| {
             (class != participants.focus, !is_in_last_call(object))
         });
@@ -67,7 +67,7 @@ impl Planner<'_, '_> {
         class: ClassId,
         observation: Observation,
     ) -> Run<()> {
-        let Some(participant) = self.participants.part(class) else { return Ok(()) };
+        let Some(participant) = self.participants.for_class(class) else { return Ok(()) };
         for &method in &participant.observers {
             if observation != Observation::Sample || self.picker.one_in(2) {
                 self.call_observer(draft, Move { object, method }, observation)?;
@@ -123,7 +123,9 @@ impl Planner<'_, '_> {
     /// last change. This is the least that shows the state, for suites that are to be short.
     pub(crate) fn observe_briefly(&mut self, draft: &mut Situation) -> Run<()> {
         let spec = self.model.spec;
-        let Some(focus) = self.participants.part(self.participants.focus) else { return Ok(()) };
+        let Some(focus) = self.participants.for_class(self.participants.focus) else {
+            return Ok(());
+        };
         let Some(object) = draft.objects_of(focus.class).last() else { return Ok(()) };
         for &method in &focus.observers {
             let latest_first = draft.calls.iter().rev().map(|(call, _)| call.method);

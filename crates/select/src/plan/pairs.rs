@@ -17,7 +17,7 @@ use super::arguments::ArgumentStyle;
 use super::call::NEVER;
 use super::observe::Observation;
 use crate::calls::without_results;
-use crate::{Options, Selection, Tally};
+use crate::{Selection, SelectionOptions, Tally};
 
 /// The random sequences for one class. There must be enough for some to meet in one state, but each
 /// is compared with all the earlier ones.
@@ -51,10 +51,10 @@ struct SequencePair<'a> {
     is_equivalent: bool,
 }
 
-pub(crate) fn pairs(model: &Model, options: &Options) -> Result<Selection, Diagnostic> {
+pub(crate) fn pairs(model: &Model, options: &SelectionOptions) -> Result<Selection, Diagnostic> {
     let mut selection = Selection::default();
     for (index, &class) in options.focus.iter().enumerate() {
-        let participants = Participants::of(model.spec, class, &options.offer);
+        let participants = Participants::of(model.spec, class, &options.scope);
         let picker = Picker::new(options.seed, index as u64);
         let mut planner = Planner::new(model, &participants, picker, &mut selection);
         planner.add_pair_tests().map_err(|stop| stop.diagnostic())?;
@@ -106,7 +106,7 @@ impl Planner<'_, '_> {
     fn random_sequences(&mut self) -> Run<Vec<CallSequence>> {
         let spec = self.model.spec;
         let mut sequences = Vec::new();
-        let Some(focus) = self.participants.part(self.participants.focus) else {
+        let Some(focus) = self.participants.for_class(self.participants.focus) else {
             return Ok(sequences);
         };
         let [creations, mutators] = [&focus.creations, &focus.mutators].map(|methods| {

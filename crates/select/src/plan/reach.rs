@@ -169,7 +169,7 @@ impl Planner<'_, '_> {
             }
             for next in moves {
                 // An observer changes nothing, but may hand out an object of another class.
-                let leads_on = !self.observes(next.method) || self.participants.parts.len() > 1;
+                let leads_on = !self.observes(next.method) || self.participants.classes.len() > 1;
                 if search.work > 0 && leads_on {
                     search.expand(&node, next, priority);
                 }

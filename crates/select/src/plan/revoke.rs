@@ -32,7 +32,7 @@ impl Planner<'_, '_> {
         tries: &RevocationTries,
     ) -> Run<Option<OpenCall>> {
         let class = self.model.spec.methods[change.method].class;
-        let Some(participant) = self.participants.part(class) else { return Ok(None) };
+        let Some(participant) = self.participants.for_class(class) else { return Ok(None) };
         if !participant.mutators.contains(&change.method) {
             return Ok(None);
         }

@@ -3,7 +3,7 @@
 
 use pertinent_analysis::search::Move;
 use pertinent_semantics::{Added, Call, Run, Situation};
-use pertinent_spec::{ClassId, MethodId, MethodKind, ObjectId, Shape, SortId, Value};
+use pertinent_spec::{ClassId, MethodId, MethodKind, ObjectId, SortId, SortShape, Value};
 
 use super::Planner;
 use super::call::NEVER;
@@ -55,8 +55,8 @@ impl Planner<'_, '_> {
     /// The participating classes whose objects a test can create and pass for a sort.
     fn classes_fitting(&self, sort: SortId) -> Vec<ClassId> {
         let spec = self.model.spec;
-        let Shape::Object(_) = spec.sorts[sort].shape else { return Vec::new() };
-        let participants = self.participants.parts.iter();
+        let SortShape::Object(_) = spec.sorts[sort].shape else { return Vec::new() };
+        let participants = self.participants.classes.iter();
         participants
             .filter(|participant| !participant.creations.is_empty())
             .map(|participant| participant.class)
@@ -132,7 +132,7 @@ impl Planner<'_, '_> {
 
     /// Creates an object of a class by a random creation method, if that fires.
     fn create_object(&mut self, draft: &mut Situation, class: ClassId) -> Run<Option<ObjectId>> {
-        let Some(participant) = self.participants.part(class) else { return Ok(None) };
+        let Some(participant) = self.participants.for_class(class) else { return Ok(None) };
         let Some(&method) = self.picker.one_of(&participant.creations) else { return Ok(None) };
         let object = draft.next_object(self.model);
         let added = self.add_chosen(draft, Move { object, method }, NEVER)?;

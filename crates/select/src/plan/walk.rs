@@ -92,7 +92,7 @@ impl Walk {
                 self.most_calls = 0;
             }
         }
-        self.draft.calls.len() >= self.most_calls || self.draft.is_blurred()
+        self.draft.calls.len() >= self.most_calls || self.draft.has_too_many_states()
     }
 }
 

@@ -12,7 +12,7 @@ use super::observe::Observation;
 use super::reach::{GoalPath, Importance};
 use super::{Persistence, Planner};
 use crate::calls::without_results;
-use crate::{OpenGoals, Options, Selection};
+use crate::{OpenGoals, Selection, SelectionOptions};
 
 /// The work of one search, which is a few milliseconds. The program waits for it, and a goal that
 /// is out of reach now gets another search after the next calls.
@@ -30,14 +30,14 @@ pub struct Walker<'m> {
 }
 
 impl<'m> Walker<'m> {
-    pub fn new(model: &'m Model<'m>, options: &Options) -> Walker<'m> {
+    pub fn new(model: &'m Model<'m>, options: &SelectionOptions) -> Walker<'m> {
         let mut participants_by_class = Vec::new();
         for &class in &options.focus {
             if model.spec.classes[class].data_type.is_some() {
                 continue;
             }
-            let mut participants = Participants::of(model.spec, class, &options.offer);
-            for participant in &mut participants.parts {
+            let mut participants = Participants::of(model.spec, class, &options.scope);
+            for participant in &mut participants.classes {
                 participant.creations.clear();
             }
             participants_by_class.push(participants);
@@ -85,7 +85,7 @@ impl<'m> Walker<'m> {
         let Some(participants) = self.participants_by_class.iter().rfind(has_object) else {
             return Vec::new();
         };
-        let mut origin = situation.sketch();
+        let mut origin = situation.scratch_copy();
         for object in &participants.statics {
             if !origin.named.contains(object) {
                 origin.named.push(*object);

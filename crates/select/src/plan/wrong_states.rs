@@ -2,7 +2,7 @@
 //! small fault in one token, such as a count that is one too high.
 
 use pertinent_semantics::{Model, Picker, State};
-use pertinent_spec::{Chain, PlaceId, Role, Shape, SortId, Value};
+use pertinent_spec::{Chain, PlaceId, SortId, SortRole, SortShape, Value};
 
 /// How many places, or tokens, of one state get faults. It is more than most classes have, and
 /// bounds the cost in a state with many objects.
@@ -131,7 +131,7 @@ fn faulty_values(
     if depth >= DEEPEST_PART {
         return faulty;
     }
-    if let Shape::Chain(chain) = spec.sorts[sort].shape {
+    if let SortShape::Chain(chain) = spec.sorts[sort].shape {
         return faulty_collections(model, sort, chain, value, depth);
     }
 
@@ -163,13 +163,14 @@ fn faulty_collections(
     };
 
     let mut faulty = vec![(TokenFault::of_whole(FaultKind::Lost), build(earlier, &[]))];
-    if !earlier.is_empty() && !matches!(role, Some(Role::Set | Role::Bag | Role::Text)) {
+    if !earlier.is_empty() && !matches!(role, Some(SortRole::Set | SortRole::Bag | SortRole::Text))
+    {
         let reordered = build(std::slice::from_ref(last), earlier);
         faulty.push((TokenFault::of_whole(FaultKind::Reordered), reordered));
     }
 
     // A key that is changed is much like one that is lost, so keys are not varied.
-    let starts_with_key = matches!(role, Some(Role::Set | Role::Map | Role::Text));
+    let starts_with_key = matches!(role, Some(SortRole::Set | SortRole::Map | SortRole::Text));
     let first_varied = if starts_with_key { 1 } else { 0 };
     for (fault, item) in
         faulty_parts(model, model.spec.item_sorts(chain), last, first_varied, depth)

@@ -10,7 +10,7 @@ use pertinent_spec::{AxiomId, MethodId, ObjectId, SortId, Spec, Term, Variable};
 use pertinent_syntax::{Code, Diagnostic, closest};
 
 use super::patterns::PatternReader;
-use crate::Options;
+use crate::SelectionOptions;
 
 /// The objects whose calls a pattern matches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,9 +48,9 @@ impl CallPattern {
 
 /// A purpose that is ready to be matched with the calls of classes.
 #[derive(Clone, Debug)]
-pub struct Aim {
+pub struct ClassPurpose {
     /// The purpose as an automaton over its patterns, with its name.
-    pub purpose: Purpose,
+    pub automaton: Purpose,
     /// For each pattern of the purpose, what it asks of each method that it fits. A pattern that
     /// fits no method matches no call.
     pub(super) call_patterns: Vec<Vec<CallPattern>>,
@@ -63,15 +63,15 @@ pub struct Aim {
     pub(super) is_remembered: Vec<bool>,
 }
 
-impl Aim {
+impl ClassPurpose {
     /// Reads the patterns of a purpose. A name that the specification lacks is only a warning,
     /// since a purpose may outlive a method.
     pub fn read(
         spec: &mut Spec,
         automaton: Purpose,
-        options: &Options,
+        options: &SelectionOptions,
         warnings: &mut Vec<Diagnostic>,
-    ) -> Result<Aim, Diagnostic> {
+    ) -> Result<ClassPurpose, Diagnostic> {
         let methods = callable_methods(spec, options);
         if methods.is_empty() {
             let message = "a purpose is about methods, and no class has any";
@@ -96,8 +96,13 @@ impl Aim {
         let is_remembered = (0..variables.len())
             .map(|variable| receivers.contains(&variable) || uses(&call_patterns, variable) > 1)
             .collect();
-        let purpose =
-            Aim { purpose: automaton, call_patterns, variables, receivers, is_remembered };
+        let purpose = ClassPurpose {
+            automaton: automaton,
+            call_patterns,
+            variables,
+            receivers,
+            is_remembered,
+        };
         purpose.check_variables_are_bound(spec)?;
         purpose.warn_of_misspelt_constants(spec, warnings);
         Ok(purpose)
@@ -147,8 +152,8 @@ impl Aim {
 }
 
 /// The methods of classes that tests can call, those of the focus first.
-fn callable_methods(spec: &Spec, options: &Options) -> Vec<MethodId> {
-    let outside_focus = options.offer.classes.iter().filter(|class| !options.focus.contains(class));
+fn callable_methods(spec: &Spec, options: &SelectionOptions) -> Vec<MethodId> {
+    let outside_focus = options.scope.classes.iter().filter(|class| !options.focus.contains(class));
     let classes = options.focus.iter().chain(outside_focus);
     classes
         .filter(|&&class| spec.classes[class].data_type.is_none())

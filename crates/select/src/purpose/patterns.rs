@@ -5,9 +5,9 @@
 //! caller turns into a warning.
 
 use pertinent_purpose::{COMPARISONS, Pattern};
-use pertinent_spec::{AxiomId, ClassId, MethodId, Shape, SortId, Spec, Term, Variable};
-use pertinent_syntax::purpose::{self, Event, Sequence, Spelling};
-use pertinent_syntax::{Code, Diagnostic, Kind, Name, Span, Token, lex, listing, phrase};
+use pertinent_spec::{AxiomId, ClassId, MethodId, SortId, SortShape, Spec, Term, Variable};
+use pertinent_syntax::purpose::{self, PurposeEvent, PurposeExpr, Spelling};
+use pertinent_syntax::{Code, Diagnostic, Name, Span, Token, TokenKind, lex, listing, phrase};
 
 use super::class_purpose::{CallPattern, Receiver};
 
@@ -52,8 +52,8 @@ impl<'a> PatternReader<'a> {
 
         // The label of an automaton is a regular expression, but may be written as a pattern.
         if let Ok(parsed) = purpose::parse(&self.spec.sources, event.name.span)
-            && let Sequence::Then(parts) = &parsed.sequence
-            && parts.get(1) == Some(&Sequence::Event(0))
+            && let PurposeExpr::Then(parts) = &parsed.sequence
+            && parts.get(1) == Some(&PurposeExpr::Event(0))
             && parsed.events[0].spelling == Spelling::Bare
         {
             return self.read_named(&parsed.events[0]);
@@ -63,7 +63,7 @@ impl<'a> PatternReader<'a> {
 
     /// Reads an event that names its method. If no method of that name takes its arguments, the
     /// error is the first method's.
-    fn read_named(&mut self, event: &Event) -> Result<Vec<CallPattern>, Diagnostic> {
+    fn read_named(&mut self, event: &PurposeEvent) -> Result<Vec<CallPattern>, Diagnostic> {
         let name = self.qualified_name(&event.name)?;
         let mut patterns = Vec::new();
         let mut first_error = None;
@@ -121,7 +121,7 @@ impl<'a> PatternReader<'a> {
 
     /// The methods with a name. Within one class, those with exactly as many parameters as the
     /// event has arguments are preferred to the others.
-    fn overloads(&self, name: &QualifiedName, event: &Event) -> Vec<MethodId> {
+    fn overloads(&self, name: &QualifiedName, event: &PurposeEvent) -> Vec<MethodId> {
         let methods = &self.spec.methods;
         let mut overloads = self.methods.clone();
         overloads.retain(|&id| {
@@ -155,7 +155,7 @@ impl<'a> PatternReader<'a> {
     /// Reads an event as a pattern for the calls of one method, on the `object` that is written.
     fn for_method(
         &mut self,
-        event: &Event,
+        event: &PurposeEvent,
         id: MethodId,
         object: Option<&str>,
     ) -> Result<CallPattern, Diagnostic> {
@@ -197,7 +197,7 @@ impl<'a> PatternReader<'a> {
     /// A term for each of some arguments of an event, and then one for each condition.
     fn terms(
         &mut self,
-        event: &Event,
+        event: &PurposeEvent,
         arguments: &[Name],
         sorts: &[SortId],
     ) -> Result<Vec<Term>, Diagnostic> {
@@ -229,7 +229,7 @@ impl<'a> PatternReader<'a> {
     fn new_variable(&mut self, sort: SortId, span: Span) -> Token {
         let name = format!("_argument{}", self.variables.len());
         self.variables.push(Variable { name: name.clone(), sort, declared: true, span });
-        Token { kind: Kind::Word, text: name, span, glued: false, starts_line: false }
+        Token { kind: TokenKind::Word, text: name, span, glued: false, starts_line: false }
     }
 
     fn tokens(&self, span: Span) -> Result<Vec<Token>, Diagnostic> {
@@ -263,7 +263,7 @@ impl<'a> PatternReader<'a> {
             }
         };
         let sort = &spec.sorts[self.variables[variable].sort];
-        if !matches!(sort.shape, Shape::Object(_)) {
+        if !matches!(sort.shape, SortShape::Object(_)) {
             let message = format!("`{name}` is a `{}`, not an object", sort.name);
             let help = "give the object a name of its own";
             return Err(Diagnostic::new(Code::Sort, span, message).help(help));
@@ -301,6 +301,6 @@ fn is_wildcard(argument: &Name) -> bool {
 /// Only the first character is compared, since the lexer may split or join the symbols after it.
 fn starts_with_comparison(tokens: &[Token]) -> bool {
     let Some(first) = tokens.first() else { return false };
-    first.kind == Kind::Symbol
+    first.kind == TokenKind::Symbol
         && COMPARISONS.iter().any(|symbol| first.text.starts_with(&symbol[..1]))
 }

@@ -10,7 +10,9 @@ use std::collections::BTreeSet;
 
 use pertinent_analysis::search::{Frontier, Move, NamedObjects, all_moves, named_after};
 use pertinent_purpose::{Position, Progress};
-use pertinent_semantics::symbolic::{Bounds, Grain, Outline, Store, SymbolicEngine, explore};
+use pertinent_semantics::symbolic::{
+    ExplorationBounds, OutlineDetail, Store, SymbolicEngine, ValueOutline, explore,
+};
 use pertinent_semantics::{Run, State};
 use pertinent_spec::{ClassId, Head, Term};
 use rustc_hash::FxHashSet;
@@ -27,15 +29,15 @@ const WORK: u64 = 300_000;
 const NUMBERS_MARKED: usize = 3;
 
 /// The bounds for one move. A proof needs every path, and taking outlines splits each path again.
-const BOUNDS: Bounds = Bounds { runs: 1_000, steps: 100_000, narrowing: 6 };
+const BOUNDS: ExplorationBounds = ExplorationBounds { runs: 1_000, steps: 100_000, narrowing: 6 };
 
 /// Is it proved that no test meets the purpose? It tries finer and finer outlines, since a coarse
 /// one may allow too much, and a fine one may have too many states.
 pub(super) fn is_inconsistent(product: Product) -> Run<bool> {
     let mut grains = vec![
-        Grain { depth: 1, exact: 0, marks: Vec::new() },
-        Grain { depth: 1, exact: 0, marks: vec![0] },
-        Grain { depth: 6, exact: 9, marks: vec![0] },
+        OutlineDetail { depth: 1, exact: 0, thresholds: Vec::new() },
+        OutlineDetail { depth: 1, exact: 0, thresholds: vec![0] },
+        OutlineDetail { depth: 6, exact: 9, thresholds: vec![0] },
     ];
 
     let terms =
@@ -46,7 +48,7 @@ pub(super) fn is_inconsistent(product: Product) -> Run<bool> {
     });
     let marks: BTreeSet<i128> = numbers.take(NUMBERS_MARKED).chain([0]).collect();
     if marks.len() > 1 {
-        grains.push(Grain { depth: 1, exact: 0, marks: marks.into_iter().collect() });
+        grains.push(OutlineDetail { depth: 1, exact: 0, thresholds: marks.into_iter().collect() });
     }
 
     for grain in grains {
@@ -60,8 +62,8 @@ pub(super) fn is_inconsistent(product: Product) -> Run<bool> {
 /// A state and a position of the purpose, with outlines for values.
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct OutlinedState {
-    state: State<Outline>,
-    position: Position<Captured<Outline>>,
+    state: State<ValueOutline>,
+    position: Position<Captured<ValueOutline>>,
     named: NamedObjects,
     /// The class of each object that the calls have created.
     created: Vec<ClassId>,
@@ -70,7 +72,7 @@ struct OutlinedState {
 /// A proof with outlines of one grain.
 struct Prover<'m> {
     product: Product<'m>,
-    grain: Grain,
+    grain: OutlineDetail,
 }
 
 impl Prover<'_> {
@@ -99,7 +101,7 @@ impl Prover<'_> {
 
         let mut work = 0;
         while let Some(from) = frontier.pop() {
-            if purpose.purpose.progress(&from.position) == Progress::Met {
+            if purpose.automaton.progress(&from.position) == Progress::Met {
                 return Ok(false);
             }
             for next in all_moves(model.spec, participants, &from.state, &from.named, &from.created)

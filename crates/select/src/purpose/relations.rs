@@ -13,21 +13,21 @@ use pertinent_syntax::formula::{Formula, Then};
 use rustc_hash::FxHashSet;
 
 use super::step::{CallStatus, Captured};
-use super::{Aim, synthesis};
-use crate::Options;
+use super::{ClassPurpose, synthesis};
+use crate::SelectionOptions;
 use crate::calls::with_first_arguments;
 
 /// The classes of a specification, as the reference that tests and purposes are held against.
-pub struct Classes<'m> {
+pub struct ClassReference<'m> {
     pub model: &'m Model<'m>,
-    pub options: &'m Options,
+    pub options: &'m SelectionOptions,
 }
 
-impl Reference for Classes<'_> {
+impl Reference for ClassReference<'_> {
     type Test = Test;
-    type Purpose = Aim;
+    type Purpose = ClassPurpose;
 
-    fn synthesise(&self, purpose: &Aim) -> Result<Synthesis<Test>, Diagnostic> {
+    fn synthesise(&self, purpose: &ClassPurpose) -> Result<Synthesis<Test>, Diagnostic> {
         let found = synthesis::tests(self.model, self.options, purpose, Way::Shortest)
             .map_err(|stop| stop.diagnostic())?;
         Ok(found.map(|mut tests| tests.swap_remove(0).into()))
@@ -37,12 +37,12 @@ impl Reference for Classes<'_> {
         test.conforms(self.model).map_err(|stop| stop.diagnostic())
     }
 
-    fn weakly_refines(&self, test: &Test, purpose: &Aim) -> Result<bool, Diagnostic> {
+    fn weakly_refines(&self, test: &Test, purpose: &ClassPurpose) -> Result<bool, Diagnostic> {
         let Test::Formula(test) = test else { return Ok(is_met_without_calls(purpose)) };
         meets(self.model, purpose, test, vec![None]).map_err(|stop| stop.diagnostic())
     }
 
-    fn refines(&self, test: &Test, purpose: &Aim) -> Result<bool, Diagnostic> {
+    fn refines(&self, test: &Test, purpose: &ClassPurpose) -> Result<bool, Diagnostic> {
         let Test::Formula(test) = test else {
             return Ok(is_met_without_calls(purpose) && self.conforms(test)?);
         };
@@ -51,24 +51,24 @@ impl Reference for Classes<'_> {
 }
 
 /// Does a test meet a purpose under the specification, and have the verdict that this gives it?
-pub(super) fn refines(model: &Model, purpose: &Aim, test: &FormulaTest) -> Run<bool> {
+pub(super) fn refines(model: &Model, purpose: &ClassPurpose, test: &FormulaTest) -> Run<bool> {
     let starts = model.engine().start()?.into_iter().map(Some).collect();
     Ok(meets(model, purpose, test, starts)? && test.conforms(model)?)
 }
 
 /// Is the purpose met from the start? An equation makes no call, so it meets no other purpose.
-fn is_met_without_calls(purpose: &Aim) -> bool {
-    purpose.purpose.progress(&purpose.purpose.start::<()>()) == Progress::Met
+fn is_met_without_calls(purpose: &ClassPurpose) -> bool {
+    purpose.automaton.progress(&purpose.automaton.start::<()>()) == Progress::Met
 }
 
 /// Does a test meet a purpose from one of some states? `None` stands for any specification.
 fn meets(
     model: &Model,
-    purpose: &Aim,
+    purpose: &ClassPurpose,
     test: &FormulaTest,
     starts: Vec<Option<State>>,
 ) -> Run<bool> {
-    let start = |state| Possibility { state, position: purpose.purpose.start() };
+    let start = |state| Possibility { state, position: purpose.automaton.start() };
     let mut tracker = PurposeTracker { model, purpose, is_met: is_met_without_calls(purpose) };
     tracker.follow(starts.into_iter().map(start).collect(), &test.formula, Some(test.expected))?;
     Ok(tracker.is_met)
@@ -85,7 +85,7 @@ struct Possibility {
 /// Follows a purpose along every path of a test.
 struct PurposeTracker<'m> {
     model: &'m Model<'m>,
-    purpose: &'m Aim,
+    purpose: &'m ClassPurpose,
     /// Some path so far has met the purpose.
     is_met: bool,
 }
@@ -207,7 +207,7 @@ impl PurposeTracker<'_> {
     ) -> Run<Option<Possibility>> {
         let mut engine = self.model.engine_in(state.as_ref());
         let position = self.purpose.step(&mut engine, &before.position, call, outcome)?;
-        let progress = self.purpose.purpose.progress(&position);
+        let progress = self.purpose.automaton.progress(&position);
         self.is_met |= progress == Progress::Met;
         Ok((progress == Progress::Open).then_some(Possibility { state, position }))
     }

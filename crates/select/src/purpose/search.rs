@@ -13,12 +13,12 @@ use pertinent_analysis::search::{
     Frontier, Move, NamedObjects, NoveltyTurns, SearchNode, all_moves, is_ground, to_symbolic,
 };
 use pertinent_purpose::Position;
-use pertinent_semantics::symbolic::{Bounds, Leaf, Store, Sym, explore};
+use pertinent_semantics::symbolic::{ExplorationBounds, Leaf, Store, Sym, explore};
 use pertinent_semantics::{Model, Run, State};
 use pertinent_spec::{ClassId, MethodId};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::Aim;
+use super::ClassPurpose;
 use super::step::{CallStatus, Captured, ProductMove, ProductState};
 
 /// How many of its nearest ancestors a new node is compared with. That catches a short cycle of
@@ -87,15 +87,15 @@ fn expanded(position: &Position<Captured<Sym>>, store: &Store) -> Position<Captu
 pub(super) struct Product<'m> {
     pub model: &'m Model<'m>,
     pub participants: &'m Participants,
-    pub purpose: &'m Aim,
+    pub purpose: &'m ClassPurpose,
 }
 
 impl Product<'_> {
     /// A node for each state in which a test can start. There is none if the purpose has no end.
     pub fn starts(&self) -> Run<Vec<Rc<ProductNode>>> {
         let states = self.model.engine().start()?;
-        let position = self.purpose.purpose.start();
-        let Some(distance) = self.purpose.purpose.distance(&position) else {
+        let position = self.purpose.automaton.start();
+        let Some(distance) = self.purpose.automaton.distance(&position) else {
             return Ok(Vec::new());
         };
 
@@ -122,7 +122,7 @@ impl Product<'_> {
         Leaf { store, value: made }: Leaf<ProductMove>,
     ) -> Option<Rc<ProductNode>> {
         let spec = self.model.spec;
-        let distance = self.purpose.purpose.distance(&made.position)?;
+        let distance = self.purpose.automaton.distance(&made.position)?;
         let position = expanded(&made.position, &store);
         let next = Move { object: made.call.object, method: made.call.method };
         let system = node.system.successor(spec, next, &made.call.arguments, &made.state, store);
@@ -222,7 +222,7 @@ impl<'m> ProductSearch<'m> {
 
         let mut successors = Vec::new();
         for next in all_moves(model.spec, participants, state, named, &node.created) {
-            let paths = explore(model, store, Bounds::default(), |engine| {
+            let paths = explore(model, store, ExplorationBounds::default(), |engine| {
                 purpose.advance(engine, from, next, &mut self.is_exact)
             });
             self.is_exact &= paths.complete && paths.stops.is_empty();

@@ -12,7 +12,7 @@ use pertinent_semantics::symbolic::{Sym, SymbolicEngine};
 use pertinent_semantics::{Call, Domain, Engine, Model, Run, State};
 use pertinent_spec::{AxiomId, ClassId, MethodId, MethodKind, ObjectId, Spec, Value};
 
-use super::Aim;
+use super::ClassPurpose;
 use super::class_purpose::{CallPattern, Receiver};
 
 /// The value of each variable of a purpose, as far as it has one.
@@ -56,7 +56,7 @@ impl ProductMove {
     }
 }
 
-impl Aim {
+impl ClassPurpose {
     /// The position of the purpose after one more call.
     pub(super) fn step<D: Domain>(
         &self,
@@ -65,7 +65,7 @@ impl Aim {
         call: &Call<D::Value>,
         outcome: CallStatus,
     ) -> Run<Position<Captured<D::Value>>> {
-        self.purpose.try_step(from, |pattern, captured| {
+        self.automaton.try_step(from, |pattern, captured| {
             for pattern in &self.call_patterns[pattern] {
                 if is_about(engine.model, pattern, call, outcome)
                     && let Some(captured) = self.match_values(engine, pattern, call, captured)?
@@ -171,7 +171,7 @@ impl Aim {
 
         let call = Call { object: next.object, method: next.method, arguments };
         let position = self.step(engine, from.position, &call, outcome)?;
-        engine.require(self.purpose.progress(&position) != Progress::Cut)?;
+        engine.require(self.automaton.progress(&position) != Progress::Cut)?;
         Ok(ProductMove { call, outcome, state, position })
     }
 }

@@ -20,8 +20,8 @@ use tracing::debug;
 use super::class_purpose::CallPattern;
 use super::participants::{classes_concerned, participants_for, with_more_objects};
 use super::search::{Product, ProductNode, ProductSearch};
-use super::{Aim, proof};
-use crate::Options;
+use super::{ClassPurpose, proof};
+use crate::SelectionOptions;
 
 /// The work of the search for a shortest test, and more for each call that the purpose itself
 /// needs, up to a limit. Its cost grows exponentially with the other calls that a test needs, so
@@ -60,8 +60,8 @@ const FAILED_PATHS: usize = 50;
 /// test comes first.
 pub(super) fn tests(
     model: &Model,
-    options: &Options,
-    purpose: &Aim,
+    options: &SelectionOptions,
+    purpose: &ClassPurpose,
     way: Way,
 ) -> Run<Synthesis<Vec<FormulaTest>>> {
     let mut tests_by_class: Vec<Vec<FormulaTest>> = Vec::new();
@@ -108,7 +108,7 @@ impl<'m> Synthesiser<'m> {
 
     fn synthesise(&mut self, way: Way) -> Run<Synthesis<Vec<FormulaTest>>> {
         let Product { model, participants, purpose } = self.product;
-        let name = &purpose.purpose.name;
+        let name = &purpose.automaton.name;
         if let Some(reason) = plain_inconsistency(model, purpose) {
             return Ok(Synthesis::Inconsistent(reason.to_owned()));
         }
@@ -215,15 +215,16 @@ impl<'m> Synthesiser<'m> {
 }
 
 /// Why no test can meet a purpose, if that shows without a search.
-fn plain_inconsistency(model: &Model, purpose: &Aim) -> Option<&'static str> {
-    if !purpose.purpose.can_be_met(|pattern| !purpose.call_patterns[pattern].is_empty()) {
+fn plain_inconsistency(model: &Model, purpose: &ClassPurpose) -> Option<&'static str> {
+    if !purpose.automaton.can_be_met(|pattern| !purpose.call_patterns[pattern].is_empty()) {
         return Some("it needs an event that the specification lacks");
     }
 
     let least = least_tokens(model.spec);
     let can_match =
         |pattern: &CallPattern| !pattern.refused || !always_fires(model, &least, pattern);
-    if !purpose.purpose.can_be_met(|pattern| purpose.call_patterns[pattern].iter().any(can_match)) {
+    if !purpose.automaton.can_be_met(|pattern| purpose.call_patterns[pattern].iter().any(can_match))
+    {
         return Some(
             "it needs the refusal of a call that is always allowed; for a wrong result, write one, \
              as in `refused size(n)`",
@@ -258,7 +259,7 @@ fn why_undecided(search: &ProductSearch) -> String {
 /// The objects that a test may create, as in "up to 1 `Desk` and 2 `Book`".
 fn describe_objects(spec: &Spec, participants: &Participants) -> String {
     let mut counts = Vec::new();
-    for participant in &participants.parts {
+    for participant in &participants.classes {
         if participant.most_objects > 0 && !participant.creations.is_empty() {
             let class = &spec.classes[participant.class].name;
             counts.push(format!("{} `{class}`", participant.most_objects));

@@ -6,9 +6,9 @@ use pertinent_spec::Spec;
 use pertinent_syntax::formula::Then;
 use pertinent_syntax::{Code, Diagnostic, Span};
 
-use super::Checked;
+use super::CheckedClaim;
 
-impl Checked {
+impl CheckedClaim {
     /// The error for a false claim, or the warning for one that was not tested or that rests on the
     /// program's exceptions.
     pub fn diagnostic(&self, spec: &Spec) -> Option<Diagnostic> {

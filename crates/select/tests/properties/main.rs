@@ -6,8 +6,8 @@ mod constraints;
 mod plan;
 mod purposes;
 
-use pertinent_analysis::Offer;
-use pertinent_select::Options;
+use pertinent_analysis::TestScope;
+use pertinent_select::SelectionOptions;
 use pertinent_semantics::{Call, Model, Picker, Test};
 use pertinent_spec::{ObjectId, Spec, Value};
 use pertinent_syntax::Sources;
@@ -61,10 +61,10 @@ fn model_of(spec: &Spec) -> Model<'_> {
     Model::new(spec, Default::default())
 }
 
-fn options(spec: &Spec, seed: u64) -> Options {
-    Options {
+fn options(spec: &Spec, seed: u64) -> SelectionOptions {
+    SelectionOptions {
         focus: spec.concrete_classes().collect(),
-        offer: Offer::everything(spec),
+        scope: TestScope::everything(spec),
         seed,
         max_calls: 600,
         observing: Default::default(),

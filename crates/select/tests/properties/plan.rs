@@ -1,6 +1,6 @@
 //! Properties of the default plan, of its proofs of infeasibility, and of covering tours.
 
-use pertinent_select::{Criterion, Options, Status, cover, default_plan, measure};
+use pertinent_select::{Criterion, GoalStatus, SelectionOptions, cover, default_plan, measure};
 use pertinent_semantics::{FormulaTest, Picker, Test};
 use pertinent_spec::Spec;
 
@@ -42,7 +42,7 @@ fn no_goal_that_is_called_infeasible_can_be_reached() {
 
         // Measuring marks a goal as covered even if it was called infeasible.
         let infeasible_after =
-            |tests| measure(&model, &focus, tests).count(None, Status::Infeasible);
+            |tests| measure(&model, &focus, tests).count(None, GoalStatus::Infeasible);
         let claimed = infeasible_after(&[]);
         assert_eq!(infeasible_after(&tests), claimed, "{text}");
         infeasible_in_all += claimed;
@@ -87,7 +87,7 @@ fn the_default_plan_exposes_wrong_resets_of_hidden_places() {
 
     let spec = load(DOOR);
     for seed in 0..8 {
-        let options = Options { max_calls: 900, ..options(&spec, seed) };
+        let options = SelectionOptions { max_calls: 900, ..options(&spec, seed) };
         let tests = default_plan(&model_of(&spec), &options).unwrap().tests;
         for (fault, faulty_spec) in &faulty {
             assert!(!all_conform(&model_of(faulty_spec), &tests), "seed {seed} misses `{fault}`");

@@ -1,7 +1,7 @@
 //! The laws between tests, purposes and specifications.
 
 use pertinent_purpose::{Purpose, Reference, Synthesis, Way};
-use pertinent_select::purpose::{Aim, Classes, amended, select};
+use pertinent_select::purpose::{ClassPurpose, ClassReference, amended, select};
 use pertinent_semantics::{Call, FormulaTest, Model, Picker, Test};
 use pertinent_spec::Spec;
 
@@ -31,12 +31,12 @@ fn random_purpose(picker: &mut Picker) -> String {
     format!("{start}{first}{repetition}{connective}{second}{avoidance}")
 }
 
-fn read_purpose(spec: &mut Spec, text: &str) -> Aim {
+fn read_purpose(spec: &mut Spec, text: &str) -> ClassPurpose {
     let file = spec.sources.add("purpose", text);
     let automaton = Purpose::of_text(&spec.sources, spec.sources.whole(file)).unwrap();
     let options = options(spec, 0);
     let mut warnings = Vec::new();
-    let purpose = Aim::read(spec, automaton, &options, &mut warnings).unwrap();
+    let purpose = ClassPurpose::read(spec, automaton, &options, &mut warnings).unwrap();
     assert_eq!(warnings, [], "{text}");
     purpose
 }
@@ -72,13 +72,13 @@ struct CaseCounts {
 
 /// Checks the laws for one purpose, on some tests and on the one that is synthesised for it.
 fn check_laws(
-    classes: &Classes,
-    purpose: &Aim,
+    classes: &ClassReference,
+    purpose: &ClassPurpose,
     tests: &[Test],
     class: &str,
     counts: &mut CaseCounts,
 ) {
-    let name = &purpose.purpose.name;
+    let name = &purpose.automaton.name;
     let synthesised = match classes.synthesise(purpose).unwrap() {
         Synthesis::Found(test) => {
             assert!(classes.refines(&test, purpose).unwrap(), "{name}");
@@ -121,7 +121,7 @@ fn the_relations_keep_their_laws() {
         let model = model_of(&spec);
         let tests: Vec<Test> = (0..80).map(|_| random_test(&model, &mut picker)).collect();
 
-        let classes = Classes { model: &model, options: &options(&spec, seed) };
+        let classes = ClassReference { model: &model, options: &options(&spec, seed) };
         for purpose in &purposes {
             check_laws(&classes, purpose, &tests, &text, &mut counts);
         }
@@ -139,7 +139,7 @@ fn random_tests_and_graphs_refine_their_purpose() {
         let purpose = read_purpose(&mut spec, "(up | down) ... get");
         let model = model_of(&spec);
         let options = options(&spec, seed);
-        let classes = Classes { model: &model, options: &options };
+        let classes = ClassReference { model: &model, options: &options };
 
         for (way, fewest_tests) in [(Way::Random, 1), (Way::Graph, 2)] {
             let tests =

@@ -10,7 +10,7 @@
 //! `f (x) = 1 => ..`. That term is evaluated once and left on the stack for the next equation,
 //! which still pays the fuel for it.
 
-use pertinent_spec::schedule::{Pattern, RuleStep};
+use pertinent_spec::schedule::{RulePattern, RuleStep};
 use pertinent_spec::{Equation, Head, SortId, Term, Value, deep};
 
 use super::conditions::GroundCondition;
@@ -27,23 +27,23 @@ struct LeftSide<'m> {
     /// Where the value of each variable is, as far as the tree finds it.
     variables: Vec<Option<Operand>>,
     /// The patterns that the tree cannot check, each with the value that it must match.
-    unchecked: Vec<(Operand, &'m Pattern)>,
+    unchecked: Vec<(Operand, &'m RulePattern)>,
 }
 
 impl<'m> LeftSide<'m> {
     /// Notes a pattern that makes no demand on the tree.
-    fn bind(&mut self, pattern: &'m Pattern, subject: Operand) {
+    fn bind(&mut self, pattern: &'m RulePattern, subject: Operand) {
         match *pattern {
-            Pattern::Bind(variable) => self.variables[variable] = Some(subject),
+            RulePattern::Bind(variable) => self.variables[variable] = Some(subject),
             _ => self.unchecked.push((subject, pattern)),
         }
     }
 
     /// Adds a pattern on a number. A nest of `succ` becomes a range for the tree to check.
-    fn add_number(&mut self, mut pattern: &'m Pattern, occurrence: Occurrence) {
+    fn add_number(&mut self, mut pattern: &'m RulePattern, occurrence: Occurrence) {
         let mut successors = 0;
         let mut low = i64::MIN;
-        while let Pattern::Offset { offset, subtracted: false, least, inner } = pattern
+        while let RulePattern::Offset { offset, subtracted: false, least, inner } = pattern
             && small_constant(offset) == Some(1)
         {
             successors += 1;
@@ -53,7 +53,7 @@ impl<'m> LeftSide<'m> {
             }
         }
 
-        if let Pattern::Equal(_, term) = pattern
+        if let RulePattern::Equal(_, term) = pattern
             && let Some(constant) = small_constant(term)
         {
             let number = i64::from(constant) + i64::from(successors);
@@ -205,13 +205,13 @@ impl<'m> Compiler<'m> {
     /// Adds to `left` the pattern for the value of `sort` at `occurrence`.
     fn take_apart(
         &self,
-        pattern: &'m Pattern,
+        pattern: &'m RulePattern,
         sort: SortId,
         occurrence: Occurrence,
         left: &mut LeftSide<'m>,
     ) {
         // A pattern may be too deep or too wide for its parts to have occurrences.
-        if let Pattern::Construct(generator, parts) = pattern
+        if let RulePattern::Construct(generator, parts) = pattern
             && occurrence.part(parts.len().saturating_sub(1)).is_some()
         {
             left.demands.push((occurrence, Demand::Generator(*generator)));

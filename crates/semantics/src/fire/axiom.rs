@@ -7,7 +7,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use pertinent_spec::schedule::{self, Argument, Pattern, RuleStep};
+use pertinent_spec::schedule::{self, RuleArgument, RulePattern, RuleStep};
 use pertinent_spec::{Axiom, AxiomId, ClassId, MethodKind, ObjectId, SortId, Value, deep};
 use pertinent_syntax::Span;
 
@@ -15,7 +15,7 @@ use super::{Withheld, rests_before};
 use crate::engine::Bindings;
 use crate::equality::Sameness;
 use crate::model::given_mask;
-use crate::{Attempt, Domain, Engine, Firing, Run, State, Stop, limits};
+use crate::{AxiomAttempt, Domain, Engine, Firing, Run, State, Stop, limits};
 
 /// The fuel for a guard after another has failed. The failed guard may have been what kept this one
 /// from running away, so it gets only a small part of an event's budget.
@@ -262,11 +262,11 @@ impl<D: Domain> Engine<'_, D> {
     fn take_only_token(
         &mut self,
         positions: &Range<usize>,
-        pattern: &Pattern,
+        pattern: &RulePattern,
         is_read: bool,
         branch: &mut Branch<D::Value>,
     ) -> bool {
-        let Pattern::Bind(variable) = *pattern else { return false };
+        let RulePattern::Bind(variable) = *pattern else { return false };
         let position = positions.start;
         if positions.len() != 1 || branch.has_claimed(position) {
             return false;
@@ -283,7 +283,7 @@ impl<D: Domain> Engine<'_, D> {
         &mut self,
         made_up: Option<D::Value>,
         positions: Range<usize>,
-        pattern: &Pattern,
+        pattern: &RulePattern,
         is_read: bool,
         branch: &mut Branch<D::Value>,
     ) -> Run<Vec<TokenMatch<D::Value>>> {
@@ -313,7 +313,7 @@ impl<D: Domain> Engine<'_, D> {
     /// The branch's bindings after matching a token, unless the match surely fails.
     fn match_token(
         &mut self,
-        pattern: &Pattern,
+        pattern: &RulePattern,
         value: &D::Value,
         branch: &mut Branch<D::Value>,
     ) -> Run<Option<Bindings<D::Value>>> {
@@ -428,7 +428,7 @@ impl<D: Domain> Engine<'_, D> {
     /// match the call's patterns. `rests` says whether the callee comes to rest afterwards.
     fn synchronise<'a>(
         &mut self,
-        call: &schedule::Call,
+        call: &schedule::RuleCall,
         rests: bool,
         branch: &mut Branch<'a, D::Value>,
     ) -> Run<Vec<Branch<'a, D::Value>>> {
@@ -438,14 +438,14 @@ impl<D: Domain> Engine<'_, D> {
         let mut given = Vec::new();
         for argument in &call.arguments {
             given.push(match argument {
-                Argument::Input(term) => Some(self.evaluate(term, &branch.bindings)?),
-                Argument::Output(_) => None,
+                RuleArgument::Input(term) => Some(self.evaluate(term, &branch.bindings)?),
+                RuleArgument::Output(_) => None,
             });
         }
         let receiver = match &call.receiver {
-            Argument::Input(term) => self.evaluate(term, &branch.bindings)?,
+            RuleArgument::Input(term) => self.evaluate(term, &branch.bindings)?,
             // The call creates its receiver.
-            Argument::Output(_) => {
+            RuleArgument::Output(_) => {
                 match D::any_results(self, &[self.spec.classes[method.class].sort])? {
                     Some(mut made_up) => made_up.remove(0),
                     None => D::constant(&Value::Object(branch.state.to_mut().next_anonymous())),
@@ -477,7 +477,7 @@ impl<D: Domain> Engine<'_, D> {
         &mut self,
         state: &State<D::Value>,
         receiver: &D::Value,
-        call: &schedule::Call,
+        call: &schedule::RuleCall,
         given: Vec<Option<D::Value>>,
         rests: bool,
     ) -> Run<Firings<D::Value>> {
@@ -506,14 +506,14 @@ impl<D: Domain> Engine<'_, D> {
     /// Matches the receiver and arguments of a callee's firing with the call's output patterns.
     fn match_results(
         &mut self,
-        call: &schedule::Call,
+        call: &schedule::RuleCall,
         receiver: &D::Value,
         arguments: &[D::Value],
         bindings: &mut Bindings<D::Value>,
     ) -> Run<bool> {
         let pairs = call.arguments.iter().zip(arguments);
         for (argument, value) in std::iter::once((&call.receiver, receiver)).chain(pairs) {
-            if let Argument::Output(pattern) = argument
+            if let RuleArgument::Output(pattern) = argument
                 && !self.matches(pattern, value, bindings, Sameness::Equality)?
             {
                 return Ok(false);
@@ -578,7 +578,7 @@ impl<D: Domain> Engine<'_, D> {
         arguments: &[Option<D::Value>],
     ) {
         if self.probing {
-            self.attempts.push(Attempt {
+            self.attempts.push(AxiomAttempt {
                 axiom: tried.id,
                 missed,
                 marks: self.marks[tried.first_mark..].to_vec(),

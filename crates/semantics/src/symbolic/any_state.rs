@@ -10,12 +10,12 @@ use pertinent_spec::{AxiomId, ClassId, MethodId, ObjectId, PlaceId};
 use super::{Sym, SymbolicEngine};
 use crate::fire::AxiomUse;
 use crate::model::is_given;
-use crate::{Attempt, Run, State};
+use crate::{AxiomAttempt, Run, State};
 
 impl SymbolicEngine<'_> {
     /// Probes an axiom with any `inputs` first arguments, any tokens and any results of its
     /// synchronisations. What cannot happen here cannot happen in any state.
-    pub fn try_anywhere(&mut self, axiom: AxiomId, inputs: usize) -> Run<Vec<Attempt<Sym>>> {
+    pub fn try_anywhere(&mut self, axiom: AxiomId, inputs: usize) -> Run<Vec<AxiomAttempt<Sym>>> {
         let method = self.spec.axioms[axiom].method;
         let object = self.probe_any_object(method);
         self.domain.ignores_tokens = true;
@@ -33,7 +33,7 @@ impl SymbolicEngine<'_> {
         axiom: AxiomId,
         inputs: usize,
         tokens: Option<&[(PlaceId, RangeInclusive<usize>)]>,
-    ) -> Run<Vec<Attempt<Sym>>> {
+    ) -> Run<Vec<AxiomAttempt<Sym>>> {
         let spec = self.spec;
         let method = spec.axioms[axiom].method;
         let object = self.probe_any_object(method);

@@ -4,7 +4,9 @@
 //! it takes one side of each decision, and queues a longer trail for each of the others.
 
 use pertinent_spec::schedule::RuleStep;
-use pertinent_spec::{ClassId, Comparison, FunctionId, ObjectId, Primitive, Shape, SortId, Value};
+use pertinent_spec::{
+    ClassId, Comparison, FunctionId, ObjectId, Primitive, SortId, SortShape, Value,
+};
 
 use super::store::{Store, Sym};
 use crate::engine::Bindings;
@@ -212,7 +214,7 @@ impl Domain for Symbolic {
     ) -> Run<Vec<Vec<Sym>>> {
         // Where these values fail, others may not: the path says too little to claim a refusal.
         let sorts = || variables.iter().map(|&(_, sort)| sort);
-        let is_object = |sort| matches!(engine.spec.sorts[sort].shape, Shape::Object(_));
+        let is_object = |sort| matches!(engine.spec.sorts[sort].shape, SortShape::Object(_));
         engine.partial |= !steps.is_empty() || sorts().any(is_object);
 
         if engine.domain.ignores_calls {

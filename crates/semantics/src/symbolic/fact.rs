@@ -16,7 +16,7 @@ const RECENT_FACTS: usize = 16;
 
 /// How two numbers compare on a path.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Fact {
+pub struct ComparisonFact {
     pub left: Linear,
     pub right: Linear,
     /// Whether the left side may be less than, equal to and greater than the right.
@@ -31,7 +31,7 @@ pub struct Fact {
     pub implied: bool,
 }
 
-impl Fact {
+impl ComparisonFact {
     /// The values of `left - right` that lie nearest to where the fact would fail.
     pub fn nearest(&self) -> Vec<i128> {
         let [less, equal, greater] = self.orders;
@@ -50,7 +50,7 @@ impl Fact {
     }
 
     /// This fact's orders as they apply to the sides of `known`, if those are the same two numbers.
-    fn orders_for(&self, known: &Fact) -> Option<[bool; 3]> {
+    fn orders_for(&self, known: &ComparisonFact) -> Option<[bool; 3]> {
         let [less, equal, greater] = self.orders;
         if known.left == self.left && known.right == self.right {
             Some([less, equal, greater])
@@ -70,7 +70,7 @@ impl Store {
 
     /// This store with the sides of a fact `difference` apart. Gives `None` if they cannot be, or
     /// if they must be already.
-    pub fn beside(&self, fact: &Fact, difference: i128) -> Option<Store> {
+    pub fn beside(&self, fact: &ComparisonFact, difference: i128) -> Option<Store> {
         let expr = fact.left.minus(&fact.right)?.shifted(-difference)?;
         let elsewhere = Constraint { expr, relation: Relation::NonZero };
         if extend(&self.constraints, &self.numbers, &elsewhere, FUEL) == Answer::Infeasible {
@@ -82,7 +82,7 @@ impl Store {
     }
 
     /// Notes how two numbers compare. A recent fact about the same two is narrowed, not repeated.
-    pub(super) fn learn(&mut self, fact: Fact) {
+    pub(super) fn learn(&mut self, fact: ComparisonFact) {
         let Some(facts) = &mut self.facts else { return };
         for known in facts.iter_mut().rev().take(RECENT_FACTS) {
             let Some(orders) = fact.orders_for(known) else { continue };

@@ -6,7 +6,7 @@
 //! an unknown counts the narrowings that led to it, and a path that goes too deep is cut.
 
 use pertinent_spec::{
-    Chain, ClassId, FunctionId, MethodId, ObjectId, Role, Shape, SortId, Spec, Value,
+    Chain, ClassId, FunctionId, MethodId, ObjectId, SortId, SortRole, SortShape, Spec, Value,
 };
 
 use super::SymbolicEngine;
@@ -45,7 +45,7 @@ impl SymbolicEngine<'_> {
 
     fn fresh_at(&mut self, sort: SortId, depth: u32) -> Run<Sym> {
         match self.spec.sorts[sort].shape {
-            Shape::Numeric { least } => {
+            SortShape::Numeric { least } => {
                 let range = if self.domain.unbounded {
                     Range { min: least.map(i128::from), max: None }
                 } else {
@@ -57,7 +57,7 @@ impl SymbolicEngine<'_> {
                 let step = if is_from_test { self.model.step(sort) } else { 1 };
                 self.fresh_number(sort, range, step)
             }
-            Shape::Object(class) => self.fresh_object(sort, class),
+            SortShape::Object(class) => self.fresh_object(sort, class),
             _ => {
                 let unknowns = &mut self.domain.store.unknowns;
                 unknowns.push(Unknown { sort, depth, value: None });
@@ -101,8 +101,8 @@ impl SymbolicEngine<'_> {
             return Err(Box::new(Stop::Cut));
         }
 
-        let value = if let Shape::Chain(chain) = spec.sorts[sort].shape
-            && matches!(spec.sorts[sort].role, Some(Role::Set | Role::Map))
+        let value = if let SortShape::Chain(chain) = spec.sorts[sort].shape
+            && matches!(spec.sorts[sort].role, Some(SortRole::Set | SortRole::Map))
         {
             self.fresh_set_or_map(chain, depth)?
         } else {
@@ -210,8 +210,8 @@ fn has_many_values(spec: &Spec, id: SortId, enclosing: &mut Vec<SortId>) -> bool
         return true;
     }
     // A set recurs, but there are only a few sets of a few items.
-    let may_be_small =
-        matches!(sort.role, Some(Role::Set | Role::Map)) || matches!(sort.shape, Shape::Object(_));
+    let may_be_small = matches!(sort.role, Some(SortRole::Set | SortRole::Map))
+        || matches!(sort.shape, SortShape::Object(_));
     if may_be_small || enclosing.len() > MAX_SORT_DEPTH {
         return false;
     }

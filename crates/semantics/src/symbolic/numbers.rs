@@ -15,7 +15,7 @@ use pertinent_solver::{Answer, Constraint, FUEL, Fuel, Linear, Relation, extend_
 use pertinent_spec::decimal::ONE;
 use pertinent_spec::{Comparison, Primitive, SortId};
 
-use super::{Fact, Sym, SymbolicEngine};
+use super::{ComparisonFact, Sym, SymbolicEngine};
 use crate::{Range, Run, Stop, concrete};
 
 /// The values to try for an unknown factor or divisor, before the value that the model has. A
@@ -122,7 +122,7 @@ impl SymbolicEngine<'_> {
         self.decide(Constraint { expr, relation: Relation::Zero })
     }
 
-    /// Decides a comparison of two resolved numbers, and notes it as a [`Fact`].
+    /// Decides a comparison of two resolved numbers, and notes it as a [`ComparisonFact`].
     pub(super) fn compare_linear(
         &mut self,
         comparison: Comparison,
@@ -144,7 +144,7 @@ impl SymbolicEngine<'_> {
         let orders = [Ordering::Less, Ordering::Equal, Ordering::Greater]
             .map(|order| comparison.accepts(order) == truth);
         let fractions = self.comparing.map(|(sort, _)| sort);
-        self.domain.store.learn(Fact {
+        self.domain.store.learn(ComparisonFact {
             left,
             right,
             orders,

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use pertinent_solver::{Answer, Constraint, FUEL, Linear, Relation, extend};
 use pertinent_spec::{FunctionId, SortId, Value, deep};
 
-use super::Fact;
+use super::ComparisonFact;
 
 /// A symbolic value. It has a meaning only together with a [`Store`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -92,7 +92,7 @@ pub struct Store {
     /// For each numeric variable, the sort whose steps it counts, if there is one.
     pub(super) sorts: Vec<Option<SortId>>,
     /// The comparisons on the path as the specification made them, if they are being kept.
-    pub facts: Option<Vec<Arc<Fact>>>,
+    pub facts: Option<Vec<Arc<ComparisonFact>>>,
 }
 
 impl Store {

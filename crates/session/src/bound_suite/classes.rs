@@ -1,9 +1,9 @@
 //! Works out which classes of the specification a run needs code for, and says what to add to
 //! `pertinent.toml` where one has none.
 
-use pertinent_analysis::{Offer, Participants, statics_behind};
+use pertinent_analysis::{Participants, TestScope, statics_behind};
 use pertinent_languages::LANGUAGES;
-use pertinent_select::Options;
+use pertinent_select::SelectionOptions;
 use pertinent_semantics::Test;
 use pertinent_spec::{ClassId, MethodKind, SortId, Spec, Value};
 use pertinent_syntax::{Code, Diagnostic};
@@ -21,7 +21,7 @@ pub(super) fn called_by(spec: &Spec, test: &Test) -> impl Iterator<Item = ClassI
 pub(super) fn to_bind(
     project: &Project,
     spec: &Spec,
-    options: &Options,
+    options: &SelectionOptions,
     known_tests: Option<&[Test]>,
 ) -> Result<Vec<ClassId>, Diagnostic> {
     let tests = known_tests.unwrap_or_default();
@@ -33,18 +33,18 @@ pub(super) fn to_bind(
         classes.extend(spec.data_types());
     }
     for &focus in options.focus.iter().filter(|class| !is_data_type(class)) {
-        let participants = Participants::of(spec, focus, &options.offer);
+        let participants = Participants::of(spec, focus, &options.scope);
         if known_tests.is_none()
-            && let Some(&sort) = participants.lacking.first()
+            && let Some(&sort) = participants.unsupplied_sorts.first()
         {
             return Err(no_values_of(project, spec, sort, focus));
         }
-        classes.extend(participants.parts.iter().map(|participant| participant.class));
+        classes.extend(participants.classes.iter().map(|participant| participant.class));
     }
     classes.sort();
     classes.dedup();
 
-    let is_bound = |class: &ClassId| options.offer.classes.contains(class);
+    let is_bound = |class: &ClassId| options.scope.classes.contains(class);
     if let Some(&class) = classes.iter().find(|class| !is_bound(class)) {
         let message = format!("`{}` is not bound to a program", spec.classes[class].name);
         return Err(unbound(project, spec, Some(class), &message));
@@ -75,7 +75,7 @@ fn no_values_of(project: &Project, spec: &Spec, sort: SortId, focus: ClassId) ->
         "`{}` needs objects of the type `{name}`, and no such class is bound",
         spec.classes[focus].name
     );
-    let class_to_bind = Offer::everything(spec).classes_for(spec, sort).first().copied();
+    let class_to_bind = TestScope::everything(spec).classes_for(spec, sort).first().copied();
     unbound(project, spec, class_to_bind, &message)
 }
 
@@ -119,11 +119,11 @@ pub(super) fn unbound(
 
 /// Does any test pass an object of a class other than the one that is offered for the parameter's
 /// type? The binding must then let every subtype stand for that type.
-pub(super) fn any_passes_subtype(spec: &Spec, offer: &Offer, tests: &[Test]) -> bool {
-    tests.iter().any(|test| passes_subtype(spec, offer, test))
+pub(super) fn any_passes_subtype(spec: &Spec, scope: &TestScope, tests: &[Test]) -> bool {
+    tests.iter().any(|test| passes_subtype(spec, scope, test))
 }
 
-fn passes_subtype(spec: &Spec, offer: &Offer, test: &Test) -> bool {
+fn passes_subtype(spec: &Spec, scope: &TestScope, test: &Test) -> bool {
     let mut created = Vec::new();
     for call in test.calls() {
         let method = &spec.methods[call.method];
@@ -135,7 +135,7 @@ fn passes_subtype(spec: &Spec, offer: &Offer, test: &Test) -> bool {
     for call in test.calls() {
         for (argument, &sort) in call.arguments.iter().zip(&spec.methods[call.method].parameters) {
             for (object, class) in &created {
-                if object == argument && !offer.classes_for(spec, sort).contains(class) {
+                if object == argument && !scope.classes_for(spec, sort).contains(class) {
                     return true;
                 }
             }

@@ -2,7 +2,7 @@
 //! the program declares as a byte.
 
 use pertinent_binding::Binding;
-use pertinent_select::{Kind, Selection, Status};
+use pertinent_select::{GoalKind, GoalStatus, Selection};
 use pertinent_semantics::{Call, Event, FormulaTest, Goal, Model, Test};
 use pertinent_spec::{Spec, deep};
 use pertinent_syntax::formula::{Formula, Then};
@@ -23,7 +23,7 @@ pub(super) fn check_missed_axioms(
 ) -> Result<(), Diagnostic> {
     let entries = selection.coverage.entries.iter();
     let missed: Vec<Goal> = entries
-        .filter(|entry| entry.kind == Kind::Axiom && entry.status != Status::Covered)
+        .filter(|entry| entry.kind == GoalKind::Axiom && entry.status != GoalStatus::Covered)
         .map(|entry| entry.goal)
         .collect();
     if missed.is_empty() {

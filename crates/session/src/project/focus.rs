@@ -1,7 +1,7 @@
 //! Decides the *focus* of a command: the classes and data types that its tests are for.
 
 use pertinent_binding::data_module;
-use pertinent_select::Options;
+use pertinent_select::SelectionOptions;
 use pertinent_select::data::has_axioms;
 use pertinent_spec::{ClassId, ModuleId, Spec};
 use pertinent_syntax::ast::Modifier;
@@ -44,11 +44,15 @@ impl Project {
     }
 
     /// The options of a selection that has no flags but `--focus`.
-    pub fn options(&self, spec: &mut Spec, focus: &[String]) -> Result<Options, Diagnostic> {
+    pub fn options(
+        &self,
+        spec: &mut Spec,
+        focus: &[String],
+    ) -> Result<SelectionOptions, Diagnostic> {
         self.declare_focus(spec, focus)?;
-        Ok(Options {
+        Ok(SelectionOptions {
             focus: self.focus(spec, focus)?,
-            offer: self.config.offer(spec),
+            scope: self.config.offer(spec),
             seed: 0,
             max_calls: MAX_CALLS,
             observing: Default::default(),

@@ -8,7 +8,7 @@ use pertinent_syntax::limits::FILE_BYTES;
 use pertinent_syntax::{Code, Diagnostic, FileId, Name, Sources, Span, listing};
 
 use super::Project;
-use crate::Refusal;
+use crate::InputErrors;
 use crate::files::{self, has_extension, shown};
 
 struct SpecificationFile {
@@ -18,13 +18,16 @@ struct SpecificationFile {
 }
 
 /// Loads a specification that is a single file. Returns the warnings.
-pub(super) fn load_file(path: &Path, spec: &mut Spec) -> Result<Vec<Diagnostic>, Refusal> {
+pub(super) fn load_file(path: &Path, spec: &mut Spec) -> Result<Vec<Diagnostic>, InputErrors> {
     load(&[SpecificationFile { path: path.to_owned(), named_at: None }], spec)
 }
 
 /// Loads the files that `spec` lists in `pertinent.toml`, or else those in the project's folder.
 /// Returns the warnings.
-pub(super) fn load_project(project: &Project, spec: &mut Spec) -> Result<Vec<Diagnostic>, Refusal> {
+pub(super) fn load_project(
+    project: &Project,
+    spec: &mut Spec,
+) -> Result<Vec<Diagnostic>, InputErrors> {
     let Some(entries) = &project.config.spec else {
         return load(&specification_files_in(&project.folder, None)?, spec);
     };
@@ -41,7 +44,7 @@ pub(super) fn load_project(project: &Project, spec: &mut Spec) -> Result<Vec<Dia
     load(&listed, spec)
 }
 
-fn load(wanted: &[SpecificationFile], spec: &mut Spec) -> Result<Vec<Diagnostic>, Refusal> {
+fn load(wanted: &[SpecificationFile], spec: &mut Spec) -> Result<Vec<Diagnostic>, InputErrors> {
     let mut files = Vec::new();
     let mut libraries = LibraryFinder::default();
     for (index, SpecificationFile { path, named_at }) in wanted.iter().enumerate() {
@@ -65,7 +68,7 @@ fn load(wanted: &[SpecificationFile], spec: &mut Spec) -> Result<Vec<Diagnostic>
     let is_empty = spec.module_names().next().is_none();
     if diagnostics.iter().any(Diagnostic::is_error) || (is_empty && !spec.refused.is_empty()) {
         diagnostics.extend(spec.refused.iter().map(|refused| refused.error.clone()));
-        return Err(Refusal(diagnostics));
+        return Err(InputErrors(diagnostics));
     }
     if is_empty {
         let names = listing(wanted.iter().map(|file| shown(&file.path)));

@@ -6,8 +6,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use pertinent_oracle::{Course, Ending, Shortfall, Summary, TestOutcome};
-use pertinent_select::{Coverage, Ledger, Status, Walker};
+use pertinent_oracle::{Adherence, Shortfall, Summary, TestOutcome, TraceEnding};
+use pertinent_select::{Coverage, GoalStatus, Ledger, Walker};
 use pertinent_semantics::{Call, Model, Test};
 use pertinent_spec::MethodId;
 
@@ -35,7 +35,7 @@ enum PendingEntry<'t> {
     Otherwise(Vec<(Call, bool)>),
 }
 
-pub(super) struct Account<'a> {
+pub(super) struct CoverageAccount<'a> {
     model: &'a Model<'a>,
     tests: &'a [Test],
     ledger: Ledger<'a>,
@@ -52,10 +52,10 @@ pub(super) struct Account<'a> {
     last_open_count: usize,
 }
 
-impl<'a> Account<'a> {
+impl<'a> CoverageAccount<'a> {
     /// The account before any test has run. `planned` is the coverage that the selection expects.
-    pub fn new(model: &'a Model<'a>, tests: &'a [Test], planned: &Coverage) -> Account<'a> {
-        Account {
+    pub fn new(model: &'a Model<'a>, tests: &'a [Test], planned: &Coverage) -> CoverageAccount<'a> {
+        CoverageAccount {
             model,
             tests,
             ledger: Ledger::new(model, planned),
@@ -74,14 +74,14 @@ impl<'a> Account<'a> {
         self.vain_searches += run.searches;
         self.is_judged[position] = match run.ending() {
             // A failure part of the way through a tour leaves the rest of the tour untried.
-            Some(Ending::Failed(..)) => test.tallied().len() <= 1,
+            Some(TraceEnding::Failed(..)) => test.tallied().len() <= 1,
             Some(_) => false,
             // Only a purpose can be met by calls other than the written ones.
-            None if run.course == Course::Diverted => has_purposes(test) && serves_purpose,
-            None => run.course < Course::Diverted && serves_purpose,
+            None if run.adherence == Adherence::Diverted => has_purposes(test) && serves_purpose,
+            None => run.adherence < Adherence::Diverted && serves_purpose,
         };
 
-        if run.fault.is_none() && run.course == Course::Foreseen {
+        if run.fault.is_none() && run.adherence == Adherence::Foreseen {
             self.foreseen_count += 1;
             self.pending.push(PendingEntry::AsForeseen(test));
             return;
@@ -187,15 +187,15 @@ impl<'a> Account<'a> {
 
     /// The methods of which no axiom has fired, though it is not proved that none can.
     fn never_succeeded(&self, planned: &Coverage, reached: &Coverage) -> Vec<Shortfall> {
-        let methods_with = |coverage: &Coverage, status: Status| -> BTreeSet<MethodId> {
+        let methods_with = |coverage: &Coverage, status: GoalStatus| -> BTreeSet<MethodId> {
             let entries = coverage.entries.iter().filter(|entry| entry.status == status);
             entries.filter_map(|entry| entry.succeeding_method(self.model)).collect()
         };
-        let planned_to_succeed = methods_with(planned, Status::Covered);
-        let covered = methods_with(reached, Status::Covered);
+        let planned_to_succeed = methods_with(planned, GoalStatus::Covered);
+        let covered = methods_with(reached, GoalStatus::Covered);
 
         let mut shortfalls = Vec::new();
-        for method in methods_with(reached, Status::NotReached) {
+        for method in methods_with(reached, GoalStatus::NotReached) {
             if !covered.contains(&method) && !self.succeeded.contains(&method) {
                 shortfalls.push(Shortfall::NeverSucceeded {
                     method: self.model.spec.method_name(method),
@@ -213,7 +213,7 @@ fn has_purposes(test: &Test) -> bool {
 
 /// How many of the goals that the selection aimed at have not been reached.
 fn missed_goals(coverage: &Coverage, demands: &Demands) -> usize {
-    let not_reached = coverage.count(None, Status::NotReached);
+    let not_reached = coverage.count(None, GoalStatus::NotReached);
     match &coverage.tally {
         None => not_reached,
         // The default plan has goals for its classes, and a tally for its data types.

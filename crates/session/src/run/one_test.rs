@@ -7,8 +7,8 @@ use std::borrow::Cow;
 use std::collections::VecDeque;
 
 use pertinent_oracle::{
-    Course, Dialogue, Ending, Fault, Follower, ForeseenCalls, Line, Obstacle, Subject, Trace,
-    run_equation, scripts,
+    Adherence, Dialogue, Fault, Follower, ForeseenCalls, NotJudgedReason, ScriptLine, Subject,
+    Trace, TraceEnding, run_equation, scripts,
 };
 use pertinent_semantics::{Call, FormulaTest, Model, Test};
 use pertinent_syntax::Diagnostic;
@@ -46,7 +46,7 @@ impl<'t> PlacedTest<'t> {
 pub(super) struct TestRun<'t> {
     pub calls: usize,
     /// The furthest that any of its traces has departed from what is written.
-    pub course: Course,
+    pub adherence: Adherence,
     /// For each trace, the calls that were judged, each with whether it happened.
     pub judged_calls: Vec<Vec<(Cow<'t, Call>, bool)>>,
     /// How often a walk has searched for a way to a goal.
@@ -60,14 +60,14 @@ pub(super) struct TestRun<'t> {
 impl<'t> TestRun<'t> {
     fn add(&mut self, test: &Test, trace: Trace, calls: usize) {
         self.calls += calls;
-        self.course = self.course.max(trace.course);
+        self.adherence = self.adherence.max(trace.adherence);
         if let Test::Formula(_) = test {
             self.judged_calls.push(judged_calls(&trace));
         }
 
-        if !matches!(trace.ending, Ending::Passed) {
+        if !matches!(trace.ending, TraceEnding::Passed) {
             self.fault.get_or_insert(trace);
-        } else if matches!(trace.course, Course::Adapted | Course::Diverted)
+        } else if matches!(trace.adherence, Adherence::Adapted | Adherence::Diverted)
             && !test.annotations().is_empty()
         {
             self.diversion = Some(trace);
@@ -75,16 +75,16 @@ impl<'t> TestRun<'t> {
     }
 
     /// How the first trace ended that did not pass.
-    pub fn ending(&self) -> Option<&Ending> {
+    pub fn ending(&self) -> Option<&TraceEnding> {
         self.fault.as_ref().map(|trace| &trace.ending)
     }
 
     pub fn has_timed_out(&self) -> bool {
-        matches!(self.ending(), Some(Ending::TimedOut))
+        matches!(self.ending(), Some(TraceEnding::TimedOut))
     }
 
     pub fn has_crashed(&self) -> bool {
-        matches!(self.ending(), Some(Ending::Failed(Fault::Crashed, _)))
+        matches!(self.ending(), Some(TraceEnding::Failed(Fault::Crashed, _)))
     }
 
     /// Takes out the calls that were judged, for each trace.
@@ -94,11 +94,11 @@ impl<'t> TestRun<'t> {
     }
 
     /// What has kept a test that did not fail from being judged, if anything has.
-    pub fn obstacle(&self, test: &Test) -> Option<Obstacle> {
-        match (self.course, test) {
-            (Course::CutShort, _) => Some(Obstacle::TooManyStates),
-            (Course::Diverted, Test::Equation(_)) => Some(Obstacle::FalsePremise),
-            _ if self.calls == 0 => Some(Obstacle::NoCall),
+    pub fn obstacle(&self, test: &Test) -> Option<NotJudgedReason> {
+        match (self.adherence, test) {
+            (Adherence::CutShort, _) => Some(NotJudgedReason::TooManyStates),
+            (Adherence::Diverted, Test::Equation(_)) => Some(NotJudgedReason::FalsePremise),
+            _ if self.calls == 0 => Some(NotJudgedReason::NoCall),
             _ => None,
         }
     }
@@ -111,7 +111,7 @@ fn judged_calls(trace: &Trace) -> Vec<(Cow<'static, Call>, bool)> {
         calls.push((Cow::Owned(call.clone()), *happened));
     }
     // The last call has no verdict if it has hung, or if the specification has no answer for it.
-    if matches!(trace.ending, Ending::TimedOut | Ending::Unresolved(_)) {
+    if matches!(trace.ending, TraceEnding::TimedOut | TraceEnding::Unresolved(_)) {
         calls.pop();
     }
     calls
@@ -121,7 +121,7 @@ fn judged_calls(trace: &Trace) -> Vec<(Cow<'static, Call>, bool)> {
 struct BatchedTest<'t> {
     test: &'t Test,
     names: &'t [String],
-    script: Vec<Line<'t>>,
+    script: Vec<ScriptLine<'t>>,
     foreseen: ForeseenCalls<'t>,
 }
 
@@ -199,7 +199,7 @@ impl TestRunner<'_> {
             run.searches += tester.searches();
             pending.extend(tester.into_deferred_scripts());
             let calls = trace.made.len();
-            let is_unfinished = trace.course == Course::Unfinished;
+            let is_unfinished = trace.adherence == Adherence::Unfinished;
             limits.calls -= calls;
             run.add(placed.test, trace, calls);
             if is_unfinished || run.fault.is_some() {
@@ -293,7 +293,7 @@ pub(crate) fn first_fault<S: Subject>(
     subject: &mut S,
     tests: &[&Test],
     max_calls: usize,
-) -> Result<Option<Ending>, Diagnostic> {
+) -> Result<Option<TraceEnding>, Diagnostic> {
     let runner = TestRunner { model, repeat: 1, guidance: None };
     let tests = PlacedTest::all(tests.iter().copied());
     let mut ahead = VecDeque::new();
@@ -311,7 +311,7 @@ pub(crate) fn first_fault<S: Subject>(
 
         calls += run.calls;
         if let Some(trace) = run.fault
-            && matches!(trace.ending, Ending::Failed(..) | Ending::TimedOut)
+            && matches!(trace.ending, TraceEnding::Failed(..) | TraceEnding::TimedOut)
         {
             return Ok(Some(trace.ending));
         }

@@ -1,18 +1,18 @@
 //! Keeps the record of a suite's run: the outcome of each test, the counts of the summary, and the
 //! failed traces that are shrunk once the last test has run.
 
-use pertinent_oracle::{Course, Ending, History, Summary, TestOutcome, Trace};
+use pertinent_oracle::{Adherence, History, Summary, TestOutcome, Trace, TraceEnding};
 use pertinent_select::Coverage;
 
 use super::SuiteRun;
-use super::account::Account;
+use super::account::CoverageAccount;
 use super::one_test::{PlacedTest, TestRun};
 
 pub(super) struct Record<'r, 'a> {
     suite: &'r SuiteRun<'a>,
     pub summary: Summary,
     /// The goals that the tests have reached.
-    pub account: Account<'a>,
+    pub account: CoverageAccount<'a>,
     pub crashes: usize,
     /// Each trace that failed, with the position of its test in the suite.
     pub failed: Vec<(usize, Trace)>,
@@ -29,7 +29,7 @@ impl<'r, 'a> Record<'r, 'a> {
         Record {
             suite,
             summary: Summary { outcomes, ..Summary::default() },
-            account: Account::new(suite.model, suite.tests, planned),
+            account: CoverageAccount::new(suite.model, suite.tests, planned),
             crashes: 0,
             failed: Vec::new(),
             history: History::default(),
@@ -41,10 +41,10 @@ impl<'r, 'a> Record<'r, 'a> {
     pub fn add(&mut self, placed: PlacedTest<'a>, mut run: TestRun<'a>) {
         let PlacedTest { position, test } = placed;
         self.summary.calls += run.calls;
-        if run.course == Course::Unfinished {
+        if run.adherence == Adherence::Unfinished {
             self.summary.halt = self.suite.deadline.halt();
         }
-        let was_halted = run.course == Course::Unfinished && self.summary.halt.is_some();
+        let was_halted = run.adherence == Adherence::Unfinished && self.summary.halt.is_some();
         let serves_purpose = match &run.diversion {
             Some(trace) => (self.suite.demands.is_served)(test, &trace.test(self.suite.model)),
             None => true,
@@ -55,7 +55,7 @@ impl<'r, 'a> Record<'r, 'a> {
         if run.has_crashed() {
             self.crashes += 1;
         }
-        let has_failed = matches!(run.ending(), Some(Ending::Failed(..)));
+        let has_failed = matches!(run.ending(), Some(TraceEnding::Failed(..)));
         self.history.record(run.take_calls(), has_failed);
 
         let outcome = match run.fault.take() {
@@ -76,9 +76,9 @@ impl<'r, 'a> Record<'r, 'a> {
         run: &TestRun,
         serves_purpose: bool,
     ) -> TestOutcome {
-        match run.course {
-            Course::CutShort => self.summary.cut_short += 1,
-            Course::Adapted | Course::Diverted => self.summary.diverted += 1,
+        match run.adherence {
+            Adherence::CutShort => self.summary.cut_short += 1,
+            Adherence::Adapted | Adherence::Diverted => self.summary.diverted += 1,
             _ => {}
         }
         if !serves_purpose {
@@ -94,24 +94,24 @@ impl<'r, 'a> Record<'r, 'a> {
     /// Keeps a trace that did not pass, and returns the outcome of its test.
     fn add_fault(&mut self, position: usize, trace: Trace) -> TestOutcome {
         match &trace.ending {
-            Ending::Passed => TestOutcome::Passed,
+            TraceEnding::Passed => TestOutcome::Passed,
             // The wait was given up at the user's signal, so the call may only have been slow.
-            Ending::TimedOut if self.suite.deadline.abandons_calls() => {
+            TraceEnding::TimedOut if self.suite.deadline.abandons_calls() => {
                 self.summary.halt = self.suite.deadline.halt();
                 TestOutcome::NotRun
             }
-            Ending::TimedOut => {
+            TraceEnding::TimedOut => {
                 self.summary.timeouts.push(trace);
                 TestOutcome::TimedOut
             }
-            Ending::Unresolved(stop) => {
+            TraceEnding::Unresolved(stop) => {
                 let cause = stop.diagnostic();
                 if self.summary.unresolved.iter().all(|known| known.span != cause.span) {
                     self.summary.unresolved.push(cause);
                 }
                 TestOutcome::Unresolved
             }
-            Ending::Failed(..) => {
+            TraceEnding::Failed(..) => {
                 self.summary.failed += 1;
                 self.announce_if_new(&trace);
                 self.failed.push((position, trace));

@@ -7,7 +7,9 @@
 
 use std::collections::VecDeque;
 
-use pertinent_oracle::{Calling, Course, Expectation, Follower, Judge, Line, Tester};
+use pertinent_oracle::{
+    Adherence, CallingConvention, Expectation, Follower, Judge, ScriptLine, Tester,
+};
 use pertinent_select::{OpenGoals, Walker};
 use pertinent_semantics::{Call, Picker, Run};
 
@@ -33,7 +35,7 @@ pub(super) struct Guidance<'a> {
     pub vain_searches: usize,
 }
 
-struct Walk<'a> {
+struct GuidedWalk<'a> {
     guidance: &'a Guidance<'a>,
     picker: Picker,
     /// The calls that it means to make next, as long as the program goes along.
@@ -48,13 +50,13 @@ struct Walk<'a> {
     calls_left: usize,
 }
 
-impl<'a> Walk<'a> {
+impl<'a> GuidedWalk<'a> {
     /// A walk for the test at a position of the suite.
-    fn new(guidance: &'a Guidance<'a>, position: usize, calls_left: usize) -> Walk<'a> {
+    fn new(guidance: &'a Guidance<'a>, position: usize, calls_left: usize) -> GuidedWalk<'a> {
         let mut picker = Picker::new(guidance.seed, FIRST_STREAM + position as u64);
         let odds = 1 + guidance.vain_searches / VAIN_SEARCHES_PER_BACKOFF;
         let may_search = !guidance.open_goals.is_empty() && picker.one_in(odds);
-        Walk {
+        GuidedWalk {
             guidance,
             picker,
             planned: VecDeque::new(),
@@ -101,8 +103,12 @@ impl<'a> Walk<'a> {
     }
 }
 
-impl Tester for Walk<'_> {
-    fn propose(&mut self, judge: &Judge, calling: &dyn Calling) -> Run<Option<Expectation>> {
+impl Tester for GuidedWalk<'_> {
+    fn propose(
+        &mut self,
+        judge: &Judge,
+        calling: &dyn CallingConvention,
+    ) -> Run<Option<Expectation>> {
         self.review_last_call(judge);
         for _ in 0..MOST_FRUITLESS_PLANS {
             if self.planned.is_empty() {
@@ -126,8 +132,8 @@ impl Tester for Walk<'_> {
         Ok(None)
     }
 
-    fn course(&self) -> Course {
-        Course::Adapted
+    fn adherence(&self) -> Adherence {
+        Adherence::Adapted
     }
 }
 
@@ -138,7 +144,7 @@ pub(super) struct GuidedTest<'a, 't> {
     guidance: Option<&'a Guidance<'a>>,
     /// The position of the test in its suite.
     position: usize,
-    walk: Option<Walk<'a>>,
+    walk: Option<GuidedWalk<'a>>,
 }
 
 impl<'a, 't> GuidedTest<'a, 't> {
@@ -157,13 +163,17 @@ impl<'a, 't> GuidedTest<'a, 't> {
     }
 
     /// The branches of the test that could not be run on these objects, and need new ones.
-    pub fn into_deferred_scripts(self) -> Vec<Vec<Line<'t>>> {
+    pub fn into_deferred_scripts(self) -> Vec<Vec<ScriptLine<'t>>> {
         self.follower.deferred
     }
 }
 
 impl Tester for GuidedTest<'_, '_> {
-    fn propose(&mut self, judge: &Judge, calling: &dyn Calling) -> Run<Option<Expectation>> {
+    fn propose(
+        &mut self,
+        judge: &Judge,
+        calling: &dyn CallingConvention,
+    ) -> Run<Option<Expectation>> {
         if let Some(walk) = &mut self.walk {
             return walk.propose(judge, calling);
         }
@@ -172,16 +182,16 @@ impl Tester for GuidedTest<'_, '_> {
             && self.follower.has_left_script()
             && let Some(guidance) = self.guidance
         {
-            let walk = Walk::new(guidance, self.position, self.follower.lines_left());
+            let walk = GuidedWalk::new(guidance, self.position, self.follower.lines_left());
             return self.walk.insert(walk).propose(judge, calling);
         }
         Ok(proposed)
     }
 
-    fn course(&self) -> Course {
+    fn adherence(&self) -> Adherence {
         match &self.walk {
-            Some(walk) => self.follower.course().max(walk.course()),
-            None => self.follower.course(),
+            Some(walk) => self.follower.adherence().max(walk.adherence()),
+            None => self.follower.adherence(),
         }
     }
 }

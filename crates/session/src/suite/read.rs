@@ -9,11 +9,11 @@ use std::path::Path;
 use pertinent_spec::{
     ClassId, HASHES_AS, Head, MethodMeaning, ModuleId, SAME_AS, Spec, Synchronisation, Term,
 };
-use pertinent_syntax::suite::{self, Line, Statement};
+use pertinent_syntax::suite::{self, SuiteLine, SuiteStatement};
 use pertinent_syntax::{Code, Diagnostic, FileId, Span, Token};
 
 use super::{StoredBody, StoredEquation, StoredTest, Suite};
-use crate::Refusal;
+use crate::InputErrors;
 use crate::files;
 
 /// The errors that a change of the specification can cause in a test that was right.
@@ -24,7 +24,7 @@ const ANY_MISREADING: [Code; 6] =
 impl Suite {
     /// Reads a suite whose every test must be readable. `focus` has the classes that its tests may
     /// create without naming them.
-    pub fn read(path: &Path, spec: &mut Spec, focus: &[ClassId]) -> Result<Suite, Refusal> {
+    pub fn read(path: &Path, spec: &mut Spec, focus: &[ClassId]) -> Result<Suite, InputErrors> {
         let file = files::read(&mut spec.sources, path, files::SUITE_BYTES, None)?;
         parse(file, spec, focus, &[])
     }
@@ -34,7 +34,7 @@ impl Suite {
         path: &Path,
         spec: &mut Spec,
         focus: &[ClassId],
-    ) -> Result<Suite, Refusal> {
+    ) -> Result<Suite, InputErrors> {
         let file = files::read(&mut spec.sources, path, files::SUITE_BYTES, None)?;
         parse(file, spec, focus, &OUTDATED)
     }
@@ -44,7 +44,7 @@ impl Suite {
         text: &str,
         spec: &mut Spec,
         focus: &[ClassId],
-    ) -> Result<Suite, Refusal> {
+    ) -> Result<Suite, InputErrors> {
         let file = spec.sources.add("<suite>", text);
         parse(file, spec, focus, &ANY_MISREADING)
     }
@@ -55,7 +55,7 @@ fn parse(
     spec: &mut Spec,
     focus: &[ClassId],
     tolerated: &[Code],
-) -> Result<Suite, Refusal> {
+) -> Result<Suite, InputErrors> {
     // Reading a formula may add to the specification's sources, so the parser gets a copy.
     let sources = spec.sources.clone();
     declare_mentioned_comparisons(spec, sources.text(file));
@@ -69,7 +69,7 @@ fn parse(
     });
 
     if !errors.is_empty() {
-        return Err(Refusal(errors));
+        return Err(InputErrors(errors));
     }
     Ok(Suite { file, hypotheses, tests })
 }
@@ -90,15 +90,19 @@ fn declare_mentioned_comparisons(spec: &mut Spec, text: &str) {
 fn read_test(
     spec: &mut Spec,
     focus: &[ClassId],
-    line: Line,
+    line: SuiteLine,
     tolerated: &[Code],
 ) -> Result<StoredTest, Diagnostic> {
-    let Line { statement, expected, annotations, span } = line;
+    let SuiteLine { statement, expected, annotations, span } = line;
     check_can_be_run(&statement, expected, span)?;
 
     let body = match statement {
-        Statement::Formula(formula) => spec.read_formula(&formula, focus).map(StoredBody::Formula),
-        Statement::Equation(parts) => read_equation(spec, &parts, span).map(StoredBody::Equation),
+        SuiteStatement::Formula(formula) => {
+            spec.read_formula(&formula, focus).map(StoredBody::Formula)
+        }
+        SuiteStatement::Equation(parts) => {
+            read_equation(spec, &parts, span).map(StoredBody::Equation)
+        }
     };
     let body = match body {
         Ok(body) => body,
@@ -109,14 +113,18 @@ fn read_test(
 }
 
 /// Refuses what the notation allows, but no program could be tested with.
-fn check_can_be_run(statement: &Statement, expected: bool, span: Span) -> Result<(), Diagnostic> {
+fn check_can_be_run(
+    statement: &SuiteStatement,
+    expected: bool,
+    span: Span,
+) -> Result<(), Diagnostic> {
     match statement {
-        Statement::Equation(_) if expected => Ok(()),
-        Statement::Equation(_) => {
+        SuiteStatement::Equation(_) if expected => Ok(()),
+        SuiteStatement::Equation(_) => {
             let message = "an equation is a test only if it is true";
             Err(Diagnostic::new(Code::Syntax, span, message).help("write its negation"))
         }
-        Statement::Formula(formula) => {
+        SuiteStatement::Formula(formula) => {
             let mut events = formula.all_events().into_iter();
             let Some(join) = events.find(|event| matches!(event, Synchronisation::Join(..))) else {
                 return Ok(());

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use pertinent_oracle::{Answer, Calling, Evidence, Exception, Passing, Reply, Subject};
+use pertinent_oracle::{Answer, CallingConvention, Evidence, Exception, Passing, Reply, Subject};
 use pertinent_semantics::{Call, Model};
 use pertinent_spec::{MethodId, MethodKind, ObjectId, Value};
 use pertinent_syntax::Diagnostic;
@@ -99,7 +99,7 @@ impl<'m> Fake<'m> {
     }
 }
 
-impl Calling for Fake<'_> {
+impl CallingConvention for Fake<'_> {
     fn results(&self, method: MethodId) -> Option<&[bool]> {
         self.is_result.get(&method).map(Vec::as_slice)
     }

@@ -6,10 +6,10 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 
 use fake::{Fake, Methods, Object, Outcome};
-use pertinent_analysis::Offer;
+use pertinent_analysis::TestScope;
 use pertinent_drive::Deadline;
 use pertinent_oracle::{Halt, RunOptions, Summary, Verdict};
-use pertinent_select::{Options, Status, default_plan};
+use pertinent_select::{GoalStatus, SelectionOptions, default_plan};
 use pertinent_semantics::{Model, Ranges};
 use pertinent_session::Progress;
 use pertinent_session::run::{Demands, SuiteRun};
@@ -81,9 +81,9 @@ fn run(specification: &str, methods: Methods, conditions: Conditions) -> Seen {
     assert!(diagnostics.iter().all(|diagnostic| !diagnostic.is_error()), "{diagnostics:?}");
     let model = Model::new(&spec, Ranges::default());
 
-    let options = Options {
+    let options = SelectionOptions {
         focus: spec.concrete_classes().collect(),
-        offer: Offer::everything(&spec),
+        scope: TestScope::everything(&spec),
         seed: conditions.seed,
         max_calls: 1_000,
         observing: Default::default(),
@@ -115,7 +115,7 @@ fn run(specification: &str, methods: Methods, conditions: Conditions) -> Seen {
     assert!(summary.calls <= options.max_calls);
 
     let missed =
-        selection.coverage.entries.iter().filter(|entry| entry.status == Status::NotReached);
+        selection.coverage.entries.iter().filter(|entry| entry.status == GoalStatus::NotReached);
     let names = |failure: &pertinent_oracle::Failure| {
         let methods = failure.trace.made.iter().map(|made| &spec.methods[made.call.method]);
         let names: Vec<&str> = methods.map(|method| method.name.as_str()).collect();

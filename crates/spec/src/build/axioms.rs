@@ -7,15 +7,15 @@
 //! The terms of a clause share their variables. So each is queued in one [`Inference`], and all are
 //! taken from it once it is solved.
 
-use pertinent_syntax::ast::{self, Behaviour, Body, ClauseKind};
-use pertinent_syntax::{Code, Diagnostic, Kind, Name, Phrase, Span, Token, listing, phrase};
+use pertinent_syntax::ast::{self, Behaviour, ClauseBody, ClauseKind};
+use pertinent_syntax::{Code, Diagnostic, Name, Phrase, Span, Token, TokenKind, listing, phrase};
 
 use super::parent::ModuleCopy;
 use crate::read::{Caller, Expected, ExpectedRow, Inference, PhraseId, is_self};
 use crate::schedule::{ALTERNATIVES, count_alternatives};
 use crate::{
-    Arc, Axiom, ClassId, Head, MethodId, MethodKind, ModuleId, PlaceId, Role, SortId, Spec, Term,
-    Value, Variable,
+    Arc, Axiom, ClassId, Head, MethodId, MethodKind, ModuleId, PlaceId, SortId, SortRole, Spec,
+    Term, Value, Variable,
 };
 
 /// An arc whose term is still being read.
@@ -58,7 +58,7 @@ impl Spec {
         }
 
         for clause in &ast.clauses {
-            if let Body::Behavioural(behaviour) = &clause.body
+            if let ClauseBody::Behavioural(behaviour) = &clause.body
                 && !self.names.given_up
             {
                 match self.read_axiom(class, clause, behaviour) {
@@ -224,7 +224,7 @@ impl Spec {
 
         let (place, term) =
             self.leading_place(class, if read { &tokens[1..] } else { tokens }, span)?;
-        if term.is_empty() && self.sorts[self.places[place].sort].role == Some(Role::Unique) {
+        if term.is_empty() && self.sorts[self.places[place].sort].role == Some(SortRole::Unique) {
             return Ok(QueuedArc { place, term: None, read, span });
         }
         if let Some(sign) = term.first()
@@ -264,7 +264,7 @@ impl Spec {
         for end in (1..tokens.len() - rest.len()).rev() {
             let shorter = phrase::join(&tokens[..end]).text;
             let Some(place) = self.place_named(class, &shorter) else { continue };
-            if tokens.get(end + 1).is_some_and(|token| token.kind == Kind::Number) {
+            if tokens.get(end + 1).is_some_and(|token| token.kind == TokenKind::Number) {
                 return Ok((place, &tokens[end..]));
             }
             if tokens[end].is("?") {
@@ -297,7 +297,7 @@ impl Spec {
         let mut ways = vec![place.components.clone()];
         if place.components.len() > 1 {
             ways.push(vec![place.sort]);
-        } else if sort.role == Some(Role::Tuple)
+        } else if sort.role == Some(SortRole::Tuple)
             && let [tuple] = sort.generators[..]
         {
             ways.push(self.functions[tuple].arguments.clone());

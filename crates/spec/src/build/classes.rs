@@ -11,8 +11,8 @@ use super::mentions::default_type;
 use super::parent::ModuleCopy;
 use crate::data::prefix_notation;
 use crate::{
-    Claim, Class, ClassId, Method, MethodId, MethodKind, MethodMeaning, ModuleId, Place, PlaceId,
-    Shape, SortId, Spec, StaticObject,
+    Class, ClassId, Method, MethodId, MethodKind, MethodMeaning, ModuleId, Place, PlaceId, SortId,
+    SortShape, Spec, StaticObject, SubtypeClaim,
 };
 
 /// The most parameters of one method. It is far above real use, and an axiom is scheduled anew for
@@ -58,7 +58,7 @@ impl Spec {
     pub(super) fn new_class(&mut self, class: Class) -> ClassId {
         let sort = class.sort;
         let id = self.classes.push(class);
-        self.sorts[sort].shape = Shape::Object(id);
+        self.sorts[sort].shape = SortShape::Object(id);
         id
     }
 
@@ -330,7 +330,7 @@ impl Spec {
             None => self.classes[home].sort,
         };
         let class = match self.sorts[sort].shape {
-            Shape::Object(class) if self.classes[class].concrete => class,
+            SortShape::Object(class) if self.classes[class].concrete => class,
             _ => {
                 let message =
                     format!("`{}` needs the type of a class that can have objects", name.text);
@@ -351,10 +351,10 @@ impl Spec {
         let span = subtype.span.to(supertype.span);
         if let Ok(lower) = self.resolve_sort(module, subtype)
             && let Ok(upper) = self.resolve_sort(module, supertype)
-            && let Shape::Object(subtype) = self.sorts[lower].shape
-            && let Shape::Object(supertype) = self.sorts[upper].shape
+            && let SortShape::Object(subtype) = self.sorts[lower].shape
+            && let SortShape::Object(supertype) = self.sorts[upper].shape
         {
-            let claim = Claim { subtype, supertype, span };
+            let claim = SubtypeClaim { subtype, supertype, span };
             self.check_contravariance(module, claim);
             self.claims.push(claim);
         }
@@ -362,7 +362,7 @@ impl Spec {
 
     /// Checks that a subtype offers each public method of its supertype, with the same parameters
     /// or wider ones.
-    fn check_contravariance(&mut self, module: ModuleId, claim: Claim) {
+    fn check_contravariance(&mut self, module: ModuleId, claim: SubtypeClaim) {
         for method in self.classes[claim.supertype].methods.clone() {
             let wanted = &self.methods[method];
             let is_required = wanted.public && wanted.kind == MethodKind::Method;
@@ -375,7 +375,7 @@ impl Spec {
         }
     }
 
-    fn subtype_lacks(&self, claim: Claim, wanted: &Method) -> Diagnostic {
+    fn subtype_lacks(&self, claim: SubtypeClaim, wanted: &Method) -> Diagnostic {
         let subtype = &self.classes[claim.subtype].name;
         let supertype = &self.classes[claim.supertype].name;
         let sorts = listing(wanted.parameters.iter().map(|&sort| &self.sorts[sort].name));

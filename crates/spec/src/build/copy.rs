@@ -8,7 +8,7 @@
 //! A copy keeps the span of its original. That tells a function which arrives through two parents
 //! from two functions that clash.
 
-use pertinent_syntax::ast::{Notation, Part, count_operands};
+use pertinent_syntax::ast::{Notation, NotationPart, count_operands};
 use pertinent_syntax::{Code, Diagnostic, Name};
 use rustc_hash::FxHashSet;
 
@@ -307,7 +307,7 @@ impl Spec {
 }
 
 /// The notation `old` as an entry of `Rename` changes it. The entry may give only keywords.
-fn renamed_notation(old: &[Part], new: &Notation) -> Result<Vec<Part>, Diagnostic> {
+fn renamed_notation(old: &[NotationPart], new: &Notation) -> Result<Vec<NotationPart>, Diagnostic> {
     let operands = count_operands(old);
     if new.operands() == operands {
         return Ok(new.parts.clone());
@@ -322,13 +322,18 @@ fn renamed_notation(old: &[Part], new: &Notation) -> Result<Vec<Part>, Diagnosti
     // before the operands.
     if new.parts.len() + operands == old.len() {
         let mut renamed = old.to_vec();
-        let old_keywords = renamed.iter_mut().filter(|part| **part != Part::Operand);
+        let old_keywords = renamed.iter_mut().filter(|part| **part != NotationPart::Operand);
         for (old_keyword, new_keyword) in old_keywords.zip(&new.parts) {
             *old_keyword = new_keyword.clone();
         }
         Ok(renamed)
     } else {
-        Ok(new.parts.iter().cloned().chain(std::iter::repeat_n(Part::Operand, operands)).collect())
+        Ok(new
+            .parts
+            .iter()
+            .cloned()
+            .chain(std::iter::repeat_n(NotationPart::Operand, operands))
+            .collect())
     }
 }
 

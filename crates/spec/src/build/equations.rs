@@ -5,7 +5,7 @@
 //! from a condition. A theorem and a `Def` formula are only claims, which are kept to be checked
 //! later.
 
-use pertinent_syntax::ast::{self, Body, ClauseKind};
+use pertinent_syntax::ast::{self, ClauseBody, ClauseKind};
 use pertinent_syntax::{Code, Diagnostic, Token, listing};
 
 use crate::read::{Expected, Inference, PhraseId, written};
@@ -15,7 +15,7 @@ use crate::{Equation, FunctionId, Head, ModuleId, Spec, Term, Theorem, Variable}
 impl Spec {
     pub(super) fn read_equations(&mut self, module: ModuleId, ast: &ast::Module) {
         for clause in &ast.clauses {
-            if let Body::Algebraic(body) = &clause.body
+            if let ClauseBody::Algebraic(body) = &clause.body
                 && !self.names.given_up
                 && let Err(error) = self.read_algebraic(module, clause, body)
             {

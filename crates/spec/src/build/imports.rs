@@ -6,13 +6,13 @@
 //!
 //! A *source* is a module as it was written, which may not be checked yet.
 
-use pertinent_syntax::ast::{self, Modifier, Part, keywords};
-use pertinent_syntax::{Code, Diagnostic, Kind, Name, Span, Token, listing};
+use pertinent_syntax::ast::{self, Modifier, NotationPart, keywords};
+use pertinent_syntax::{Code, Diagnostic, Name, Span, Token, TokenKind, listing};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::mentions::{self, Word};
 use super::parent::ModuleCopy;
-use super::{ModuleOrigin, ModuleSource, Progress, SourceId};
+use super::{CheckState, ModuleOrigin, ModuleSource, SourceId};
 use crate::{ModuleId, Spec};
 
 /// The library's functions that bring in their module. Any other comes with its sort, but a module
@@ -51,7 +51,7 @@ impl Declarers {
         for function in ast.functions.iter().filter(|function| function.public) {
             let parts = &function.notation.parts;
             if let Some(keyword) = keywords(parts).next() {
-                let is_prefix = parts.len() > 1 && parts[0] != Part::Operand;
+                let is_prefix = parts.len() > 1 && parts[0] != NotationPart::Operand;
                 self.add_word(keyword, WordDeclarer { source, is_prefix });
             }
         }
@@ -230,10 +230,10 @@ impl Spec {
         }
 
         let tokens = || phrases.iter().copied().flatten();
-        if tokens().any(|token| token.kind == Kind::Number) {
+        if tokens().any(|token| token.kind == TokenKind::Number) {
             self.import_named_if_acyclic(module, "Naturals");
         }
-        if tokens().any(|token| token.kind == Kind::Text) {
+        if tokens().any(|token| token.kind == TokenKind::Text) {
             self.import_named_if_acyclic(module, "Strings");
         }
         if tokens().any(is_decimal_numeral) {
@@ -248,10 +248,10 @@ impl Spec {
     /// Imports the library modules that a term which stands in no module may need. It has no
     /// declarations to bring them in, so some operators count as well as literals.
     pub(crate) fn import_for_lone_term(&mut self, module: ModuleId, tokens: &[Token]) {
-        if tokens.iter().any(|token| token.kind == Kind::Number) {
+        if tokens.iter().any(|token| token.kind == TokenKind::Number) {
             self.import_named_if_acyclic(module, "Naturals");
         }
-        if tokens.iter().any(|token| token.kind == Kind::Text) {
+        if tokens.iter().any(|token| token.kind == TokenKind::Text) {
             self.import_named_if_acyclic(module, "Strings");
         }
         // The lexer splits `to-integer` and `to-decimal` at their hyphens.
@@ -315,9 +315,9 @@ impl Spec {
         let mut pending = vec![start];
         while let Some(source) = pending.pop() {
             match self.names.sources[source].progress {
-                Progress::Checking => return true,
-                Progress::Checked(_) => {}
-                Progress::Unchecked => {
+                CheckState::Checking => return true,
+                CheckState::Checked(_) => {}
+                CheckState::Unchecked => {
                     for needed in self.firm_dependencies(source) {
                         if seen.insert(needed) {
                             pending.push(needed);
@@ -363,5 +363,5 @@ impl Spec {
 }
 
 fn is_decimal_numeral(token: &Token) -> bool {
-    token.kind == Kind::Number && token.text.contains('.')
+    token.kind == TokenKind::Number && token.text.contains('.')
 }

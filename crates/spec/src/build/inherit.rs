@@ -8,7 +8,7 @@
 //! original, so they agree if the spans are the same, which means that both have it from one
 //! ancestor.
 
-use pertinent_syntax::ast::{self, ClauseKind, Part};
+use pertinent_syntax::ast::{self, ClauseKind, NotationPart};
 use pertinent_syntax::{Code, Diagnostic, Name, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -17,7 +17,7 @@ use super::translation::Translation;
 use crate::data::prefix_notation;
 use crate::{
     Arc, Axiom, AxiomId, Class, ClassId, Head, Method, MethodId, MethodKind, Place, PlaceId,
-    Request, Shape, Spec,
+    Request, SortShape, Spec,
 };
 
 /// The places and methods of a class that some parent's clause lists under `Redefine`.
@@ -28,7 +28,7 @@ struct Redefined {
 }
 
 /// The notation by which a clause names a method.
-fn method_notation(method: &Method) -> Vec<Part> {
+fn method_notation(method: &Method) -> Vec<NotationPart> {
     prefix_notation(&method.name, method.parameters.len())
 }
 
@@ -278,7 +278,7 @@ impl Spec {
         let receiver = self.translation(parent).term(&request.receiver);
         let target = if receiver.head == Head::Variable(Axiom::SELF) {
             heir
-        } else if let Shape::Object(class) = self.sorts[receiver.sort].shape {
+        } else if let SortShape::Object(class) = self.sorts[receiver.sort].shape {
             class
         } else {
             return None;

@@ -13,7 +13,7 @@ use pertinent_syntax::{Code, Diagnostic, Name, Span};
 use super::parent::ModuleCopy;
 use super::{ModuleOrigin, SourceId};
 use crate::limits::INSTANCES;
-use crate::{Module, ModuleId, Role, SortId, Spec, deep, library};
+use crate::{Module, ModuleId, SortId, SortRole, Spec, deep, library};
 
 /// The most bytes of actual sorts that an instance's name spells out. Nested instances can double
 /// the length at each level.
@@ -220,7 +220,7 @@ impl Spec {
         for sort in self.modules[instance].sorts.clone() {
             let sort = &mut self.sorts[sort];
             sort.name = match sort.role {
-                Some(Role::Tuple) => format!("({listed})"),
+                Some(SortRole::Tuple) => format!("({listed})"),
                 _ => format!("{} ({listed})", sort.name),
             };
         }
@@ -234,7 +234,8 @@ impl Spec {
             self.scope(instance).instance.clone().unwrap_or_default();
         let name =
             Name { text: self.modules[generic].name.clone(), span: self.modules[instance].span };
-        let mut copy = ModuleCopy::new(generic, instance, ast::Parent::new(name, Some(Vec::new())));
+        let mut copy =
+            ModuleCopy::new(generic, instance, ast::ParentClause::new(name, Some(Vec::new())));
 
         copy.sorts.extend(self.formal_sorts(generic).into_iter().zip(actuals));
         for (&original, &copied) in

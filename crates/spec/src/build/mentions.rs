@@ -4,8 +4,8 @@
 //! before any of it is checked. Terms are still runs of tokens by then, so the list of words holds
 //! every name that they might spell.
 
-use pertinent_syntax::ast::{self, Body, ModuleKind, SortExpr, Synchronisation};
-use pertinent_syntax::{Kind, Span, Token, phrase};
+use pertinent_syntax::ast::{self, ClauseBody, ModuleKind, SortExpr, Synchronisation};
+use pertinent_syntax::{Span, Token, TokenKind, phrase};
 use rustc_hash::FxHashSet;
 
 /// The most touching tokens that are joined into one word. Each shorter run is a word too, so this
@@ -103,8 +103,8 @@ pub(super) fn phrases(ast: &ast::Module) -> Vec<&[Token]> {
     for clause in &ast.clauses {
         phrases.extend(clause.conditions.iter().map(Vec::as_slice));
         match &clause.body {
-            Body::Algebraic(tokens) => phrases.push(tokens),
-            Body::Behavioural(behaviour) => {
+            ClauseBody::Algebraic(tokens) => phrases.push(tokens),
+            ClauseBody::Behavioural(behaviour) => {
                 phrases.extend(calls_of(behaviour).map(|call| call.arguments.as_slice()));
                 phrases.extend(
                     behaviour.pre.iter().chain(&behaviour.post).map(|arc| after_place(arc)),
@@ -125,15 +125,15 @@ fn after_place(arc: &[Token]) -> &[Token] {
 }
 
 /// The calls that an axiom synchronises with, and then its event.
-fn calls_of(behaviour: &ast::Behaviour) -> impl Iterator<Item = &ast::Call> {
+fn calls_of(behaviour: &ast::Behaviour) -> impl Iterator<Item = &ast::WrittenCall> {
     behaviour.synchronisation.iter().flat_map(Synchronisation::calls).chain([&behaviour.event])
 }
 
 /// The calls in all the axioms of a module.
-pub(super) fn calls(ast: &ast::Module) -> impl Iterator<Item = &ast::Call> {
+pub(super) fn calls(ast: &ast::Module) -> impl Iterator<Item = &ast::WrittenCall> {
     let behaviours = ast.clauses.iter().filter_map(|clause| match &clause.body {
-        Body::Behavioural(behaviour) => Some(&**behaviour),
-        Body::Algebraic(_) => None,
+        ClauseBody::Behavioural(behaviour) => Some(&**behaviour),
+        ClauseBody::Algebraic(_) => None,
     });
     behaviours.flat_map(calls_of)
 }
@@ -144,7 +144,7 @@ pub(super) fn words(phrases: &[&[Token]]) -> Vec<Word> {
     let mut found = FxHashSet::default();
     for tokens in phrases {
         for start in 0..tokens.len() {
-            if !matches!(tokens[start].kind, Kind::Text | Kind::Number) {
+            if !matches!(tokens[start].kind, TokenKind::Text | TokenKind::Number) {
                 add_words_at_start(&tokens[start..], &mut found);
             }
         }
@@ -161,7 +161,7 @@ fn add_words_at_start(tokens: &[Token], found: &mut FxHashSet<Word>) {
     for (position, token) in tokens.iter().enumerate().take(LONGEST_WORD) {
         let next = tokens.get(position + 1);
         text.push_str(&token.text);
-        let is_applied = next.is_some_and(|next| next.opens() || next.kind != Kind::Symbol);
+        let is_applied = next.is_some_and(|next| next.opens() || next.kind != TokenKind::Symbol);
         found.insert(Word { text: text.clone(), is_applied });
 
         let next_continues = next.is_some_and(|next| next.glued && !next.opens() && !next.closes());

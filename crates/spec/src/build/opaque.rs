@@ -6,7 +6,7 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::{AxiomId, Class, ClassId, Head, Primitive, Shape, SortId, Spec, Term};
+use crate::{AxiomId, Class, ClassId, Head, Primitive, SortId, SortShape, Spec, Term};
 
 impl Spec {
     /// Gives a class to each opaque sort that a test can meet, which is one inside a parameter of a
@@ -28,7 +28,7 @@ impl Spec {
     /// Whether nothing in the specification builds a value of a sort.
     pub(super) fn has_no_values(&self, sort: SortId) -> bool {
         let sort = &self.sorts[sort];
-        sort.shape == Shape::Data && sort.generators.is_empty() && sort.subsorts.is_empty()
+        sort.shape == SortShape::Data && sort.generators.is_empty() && sort.subsorts.is_empty()
     }
 
     /// These sorts, and the sorts of their values' parts at any depth, each once.
@@ -50,7 +50,7 @@ impl Spec {
     /// The class that stands for a sort, if the sort is opaque.
     pub fn opaque_class(&self, sort: SortId) -> Option<ClassId> {
         match self.sorts[sort].shape {
-            Shape::Object(class) if self.classes[class].opaque => Some(class),
+            SortShape::Object(class) if self.classes[class].opaque => Some(class),
             _ => None,
         }
     }

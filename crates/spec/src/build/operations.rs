@@ -12,7 +12,7 @@ use pertinent_syntax::Name;
 
 use crate::{
     Class, ClassId, DataType, Equality, Freedom, FunctionId, MethodId, MethodKind, MethodMeaning,
-    ModuleId, Shape, SortId, Spec,
+    ModuleId, SortId, SortShape, Spec,
 };
 
 /// The name of the method that asks whether two objects are equal.
@@ -168,7 +168,7 @@ impl Spec {
 
         for sort in loose {
             let sort = &mut self.sorts[sort];
-            sort.shape = Shape::Numeric { least: Some(0) };
+            sort.shape = SortShape::Numeric { least: Some(0) };
             sort.freedom = Freedom::Free;
             sort.is_numbered = true;
         }

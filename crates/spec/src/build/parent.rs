@@ -4,7 +4,7 @@
 //! Both clauses copy the parent into the module. A [`ModuleCopy`] is made here, is carried through
 //! each phase of checking, and records what every copied sort, function, method and place became.
 
-use pertinent_syntax::ast::{self, Modifier, ModuleKind, Notation, Part, keywords};
+use pertinent_syntax::ast::{self, Modifier, ModuleKind, Notation, NotationPart, keywords};
 use pertinent_syntax::{Code, Diagnostic, Span, listing};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -14,7 +14,7 @@ use crate::{FunctionId, MethodId, ModuleId, PlaceId, SortId, Spec};
 pub(super) struct ModuleCopy {
     pub from: ModuleId,
     pub into: ModuleId,
-    pub clause: ast::Parent,
+    pub clause: ast::ParentClause,
     /// Whether only the places, methods and axioms are copied. A class that inherits shares its
     /// parent's sorts and operations.
     pub shares_data: bool,
@@ -37,7 +37,7 @@ pub(super) struct CopiedFunction {
 }
 
 impl ModuleCopy {
-    pub(super) fn new(from: ModuleId, into: ModuleId, clause: ast::Parent) -> ModuleCopy {
+    pub(super) fn new(from: ModuleId, into: ModuleId, clause: ast::ParentClause) -> ModuleCopy {
         ModuleCopy {
             from,
             into,
@@ -69,20 +69,20 @@ impl ModuleCopy {
 
     /// The new notation that `Rename` gives, if any. Like the next three methods, it notes the
     /// entry as used.
-    pub(super) fn renamed(&mut self, notation: &[Part]) -> Option<Notation> {
+    pub(super) fn renamed(&mut self, notation: &[NotationPart]) -> Option<Notation> {
         look_up(&self.clause.renames, notation, &mut self.used_entries)
     }
 
     /// The actual name that `Morphism` gives to something of a parameter, if any.
-    pub(super) fn actual_for(&mut self, notation: &[Part]) -> Option<Notation> {
+    pub(super) fn actual_for(&mut self, notation: &[NotationPart]) -> Option<Notation> {
         look_up(&self.clause.morphism, notation, &mut self.used_entries)
     }
 
-    pub(super) fn redefines(&mut self, notation: &[Part]) -> bool {
+    pub(super) fn redefines(&mut self, notation: &[NotationPart]) -> bool {
         is_listed(&self.clause.redefined, notation, &mut self.used_entries)
     }
 
-    pub(super) fn undefines(&mut self, notation: &[Part]) -> bool {
+    pub(super) fn undefines(&mut self, notation: &[NotationPart]) -> bool {
         is_listed(&self.clause.undefined, notation, &mut self.used_entries)
     }
 
@@ -98,14 +98,14 @@ impl ModuleCopy {
 }
 
 /// Whether an entry of a clause names what has this notation. The entry may leave the operands out.
-fn entry_names(entry: &Notation, notation: &[Part]) -> bool {
+fn entry_names(entry: &Notation, notation: &[NotationPart]) -> bool {
     entry.parts == notation
         || (entry.operands() == 0 && keywords(&entry.parts).eq(keywords(notation)))
 }
 
 fn look_up(
     mappings: &[(Notation, Notation)],
-    notation: &[Part],
+    notation: &[NotationPart],
     used: &mut FxHashSet<Span>,
 ) -> Option<Notation> {
     let (old, new) = mappings.iter().find(|(old, _)| entry_names(old, notation))?;
@@ -113,7 +113,7 @@ fn look_up(
     Some(new.clone())
 }
 
-fn is_listed(entries: &[Notation], notation: &[Part], used: &mut FxHashSet<Span>) -> bool {
+fn is_listed(entries: &[Notation], notation: &[NotationPart], used: &mut FxHashSet<Span>) -> bool {
     let Some(entry) = entries.iter().find(|entry| entry_names(entry, notation)) else {
         return false;
     };
@@ -128,7 +128,7 @@ impl Spec {
         &mut self,
         module: ModuleId,
         ast: &ast::Module,
-        clause: &ast::Parent,
+        clause: &ast::ParentClause,
     ) -> Option<ModuleCopy> {
         let parent = self.module_used(module, &clause.name)?;
         if self.names.given_up {
@@ -193,7 +193,7 @@ impl Spec {
 
     /// Reports each entry of `Rename`, `Morphism`, `Redefine` and `Undefine` that named nothing.
     pub(super) fn check_clauses_apply(&mut self, copy: &ModuleCopy) {
-        let ast::Parent { renames, morphism, redefined, undefined, name: parent, .. } =
+        let ast::ParentClause { renames, morphism, redefined, undefined, name: parent, .. } =
             &copy.clause;
         let entries =
             renames.iter().chain(morphism).map(|(old, _)| old).chain(redefined).chain(undefined);

@@ -4,7 +4,7 @@
 //! can use what is public. A CASL specification can hide and rename what it imports, so it lists
 //! what it can name in a [`CaslSignature`] instead.
 
-use pertinent_syntax::ast::{Part, keywords};
+use pertinent_syntax::ast::{NotationPart, keywords};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ModuleOrigin;
@@ -150,7 +150,7 @@ impl Spec {
     pub(super) fn function_of_module(
         &self,
         module: ModuleId,
-        notation: &[Part],
+        notation: &[NotationPart],
         arguments: &[SortId],
         result: SortId,
     ) -> Option<FunctionId> {

@@ -1,9 +1,9 @@
 //! Declares the sorts, functions, subsorts and variables that a module's text lists, and works out
 //! the shape of each sort.
 //!
-//! A sort's [`Shape`] follows from its generators alone. So a sort with `zero` and `succ _` gets
-//! native numbers and numerals, and a sort with `nil` and `cons _ _` gets the literal `[a, b]`,
-//! whatever they are called.
+//! A sort's [`SortShape`] follows from its generators alone. So a sort with `zero` and `succ _`
+//! gets native numbers and numerals, and a sort with `nil` and `cons _ _` gets the literal
+//! `[a, b]`, whatever they are called.
 //!
 //! A declaration with an error is reported and skipped, and its name is *poisoned*, so that its
 //! uses are not reported too.
@@ -15,8 +15,8 @@ use rustc_hash::FxHashMap;
 use super::mentions::plain_names;
 use crate::limits::SUPERSORTS;
 use crate::{
-    Chain, Equality, Freedom, Function, FunctionId, ModuleId, Primitive, Role, Shape, Sort, SortId,
-    Spec, library,
+    Chain, Equality, Freedom, Function, FunctionId, ModuleId, Primitive, Sort, SortId, SortRole,
+    SortShape, Spec, library,
 };
 
 /// A task in the depth-first walk over a module's aliases, with the position of an alias.
@@ -34,13 +34,13 @@ impl Spec {
         module: ModuleId,
         name: String,
         span: Span,
-        role: Option<Role>,
+        role: Option<SortRole>,
     ) -> SortId {
         let sort = self.sorts.push(Sort {
             name,
             module,
             span,
-            shape: Shape::Data,
+            shape: SortShape::Data,
             role,
             generators: Vec::new(),
             supersorts: Vec::new(),
@@ -63,7 +63,7 @@ impl Spec {
         }
         // `string` is a copy of `list`, so it arrives with the role of a list.
         if is_library && ast.name == "Strings" {
-            self.sorts[self.modules[module].sorts[0]].role = Some(Role::Text);
+            self.sorts[self.modules[module].sorts[0]].role = Some(SortRole::Text);
         }
         self.declare_aliases(module, ast);
     }
@@ -258,9 +258,10 @@ impl Spec {
         // A subsort adds its values to the larger sort, as a generator would, unless they are
         // numbers that the larger sort has already. `None` is below every least number.
         let adds_no_values = match (small.shape, large.shape) {
-            (Shape::Numeric { least: small_least }, Shape::Numeric { least: large_least }) => {
-                small_least >= large_least
-            }
+            (
+                SortShape::Numeric { least: small_least },
+                SortShape::Numeric { least: large_least },
+            ) => small_least >= large_least,
             _ => false,
         };
         let can_be_extended = large.module == module && large.role.is_none() && !large.is_numeric();
@@ -290,7 +291,7 @@ impl Spec {
     pub(super) fn settle_shapes(&mut self, module: ModuleId) {
         let sorts = self.modules[module].sorts.clone();
         for &sort in &sorts {
-            if self.sorts[sort].shape == Shape::Data {
+            if self.sorts[sort].shape == SortShape::Data {
                 self.sorts[sort].shape = self.shape_of(sort);
             }
         }
@@ -316,7 +317,7 @@ impl Spec {
     /// is spelt as a numeral.
     pub(super) fn settle_primitive(&mut self, id: FunctionId) {
         let function = &self.functions[id];
-        let Shape::Numeric { least } = self.sorts[function.result].shape else { return };
+        let SortShape::Numeric { least } = self.sorts[function.result].shape else { return };
         self.functions[id].primitive = match (function.generator, function.arguments.len()) {
             (true, 0) => least.map(Primitive::Numeral),
             (true, _) => Some(Primitive::Successor),
@@ -327,35 +328,35 @@ impl Spec {
 
     /// The shape that a sort's generators give it. Numbers and chains have just a constant and one
     /// recursive generator.
-    pub(super) fn shape_of(&self, id: SortId) -> Shape {
+    pub(super) fn shape_of(&self, id: SortId) -> SortShape {
         let sort = &self.sorts[id];
-        if matches!(sort.role, Some(Role::Integer | Role::Decimal)) {
-            return Shape::Numeric { least: None };
+        if matches!(sort.role, Some(SortRole::Integer | SortRole::Decimal)) {
+            return SortShape::Numeric { least: None };
         }
         if !sort.subsorts.is_empty() {
-            return Shape::Data;
+            return SortShape::Data;
         }
 
         let is_constant = |function: FunctionId| self.functions[function].arguments.is_empty();
         let (empty, link) = match sort.generators[..] {
             [first, second] if is_constant(first) => (first, second),
             [first, second] if is_constant(second) => (second, first),
-            _ => return Shape::Data,
+            _ => return SortShape::Data,
         };
 
         match self.functions[link].arguments[..] {
             [only] if only == id && sort.freedom == Freedom::Free => {
                 // The numbers start at 0, unless the constant is spelt as another numeral.
                 let least = self.functions[empty].name().parse::<u32>().unwrap_or(0);
-                Shape::Numeric { least: Some(i64::from(least)) }
+                SortShape::Numeric { least: Some(i64::from(least)) }
             }
             [left, right] if (left == id) != (right == id) => {
-                Shape::Chain(Chain { empty, link, reversed: left == id })
+                SortShape::Chain(Chain { empty, link, reversed: left == id })
             }
-            [_, _, _] if sort.role == Some(Role::Map) => {
-                Shape::Chain(Chain { empty, link, reversed: false })
+            [_, _, _] if sort.role == Some(SortRole::Map) => {
+                SortShape::Chain(Chain { empty, link, reversed: false })
             }
-            _ => Shape::Data,
+            _ => SortShape::Data,
         }
     }
 

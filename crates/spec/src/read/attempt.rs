@@ -3,7 +3,7 @@
 //! A phrase becomes terms only when all its variables are known. Until then an attempt reports the
 //! variables whose sorts are certain, and the caller tries again with those.
 
-use pertinent_syntax::{Code, Diagnostic, Kind};
+use pertinent_syntax::{Code, Diagnostic, TokenKind};
 
 use super::mixfix::{FUEL, MixfixParser, NodeId, NodeKind, ParseNode, Reading, Tie};
 use super::ranges::TokenRange;
@@ -82,7 +82,7 @@ impl MixfixParser<'_> {
         for bracket in 1..self.tokens.len() {
             let name = bracket - 1;
             if self.tokens[bracket].is("(")
-                && self.tokens[name].kind == Kind::Word
+                && self.tokens[name].kind == TokenKind::Word
                 && !self.functions_at[name].is_empty()
             {
                 parts.push(TokenRange::new(name, self.group_ends[bracket]));

@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 use super::ReadTerms;
 use super::mixfix::{MixfixParser, NodeId, NodeKind, ParseNode};
 use crate::decimal::{self, PLACES};
-use crate::{Chain, FunctionId, Head, Primitive, Role, Shape, Sort, Term, Value, deep};
+use crate::{Chain, FunctionId, Head, Primitive, Sort, SortRole, SortShape, Term, Value, deep};
 
 /// The most applications inside one another in a term, where a folded literal counts as one. It
 /// lets later phases recurse over a term.
@@ -71,7 +71,7 @@ impl MixfixParser<'_> {
         depth: usize,
         span: Span,
     ) -> Result<Term, Diagnostic> {
-        let Shape::Chain(chain) = sort.shape else {
+        let SortShape::Chain(chain) = sort.shape else {
             unreachable!("a collection is read only at the sort of a chain")
         };
         let items: Vec<Vec<Term>> =
@@ -129,8 +129,8 @@ impl MixfixParser<'_> {
             // Any other sort may have an `=` that equates different values.
             let key_sort = &self.spec.sorts[item[0].sort];
             let is_compared_by_identity =
-                key_sort.is_numeric() || key_sort.role == Some(Role::Text);
-            collection.role == Some(Role::Bag) || (is_compared_by_identity && seen.insert(key))
+                key_sort.is_numeric() || key_sort.role == Some(SortRole::Text);
+            collection.role == Some(SortRole::Bag) || (is_compared_by_identity && seen.insert(key))
         })
     }
 
@@ -189,7 +189,7 @@ fn numeral(text: &str, sort: &Sort, span: Span) -> Result<Value, Diagnostic> {
     }
 
     let number = match sort.role {
-        Some(Role::Decimal) => decimal::parse(text, PLACES),
+        Some(SortRole::Decimal) => decimal::parse(text, PLACES),
         _ => text.parse::<IBig>().ok(),
     };
     Ok(Value::number(number.unwrap_or_default()))
@@ -201,7 +201,7 @@ fn string(text: &str, sort: &Sort) -> Value {
     let mut code_points =
         text.chars().map(|character| Value::Small(i64::from(u32::from(character))));
     match sort.shape {
-        Shape::Chain(chain) => {
+        SortShape::Chain(chain) => {
             let items = code_points.map(|code_point| vec![code_point]).collect();
             chain.fold(items, Value::construct)
         }

@@ -5,12 +5,13 @@
 //! the other phrases of the clause. So a call is first *queued* in the [`Inference`], and is taken
 //! from it once that is solved.
 
-use pertinent_syntax::ast::{Call, Modifier};
+use pertinent_syntax::ast::{Modifier, WrittenCall};
 use pertinent_syntax::{Code, Diagnostic, Name, Span, listing, phrase};
 
 use super::{Expected, ExpectedRow, Inference, PhraseId};
 use crate::{
-    Axiom, ClassId, Head, MethodId, MethodKind, Request, Shape, SortId, Spec, Term, Value, Variable,
+    Axiom, ClassId, Head, MethodId, MethodKind, Request, SortId, SortShape, Spec, Term, Value,
+    Variable,
 };
 
 /// A call whose arguments are still being read.
@@ -51,7 +52,7 @@ impl Inference {
         &mut self,
         spec: &Spec,
         class: ClassId,
-        call: &Call,
+        call: &WrittenCall,
     ) -> Result<QueuedCall, Diagnostic> {
         self.add_call(spec, class, call, Access::Internal)
     }
@@ -60,7 +61,7 @@ impl Inference {
         &mut self,
         spec: &Spec,
         class: ClassId,
-        call: &Call,
+        call: &WrittenCall,
         access: Access,
     ) -> Result<QueuedCall, Diagnostic> {
         let name = &call.method.text;
@@ -98,10 +99,10 @@ impl Inference {
         &mut self,
         spec: &mut Spec,
         caller: Caller,
-        call: &Call,
+        call: &WrittenCall,
     ) -> Result<QueuedRequest, Diagnostic> {
         let receiver = self.receiver(spec, caller, call)?;
-        let Shape::Object(class) = spec.sorts[receiver.sort].shape else {
+        let SortShape::Object(class) = spec.sorts[receiver.sort].shape else {
             let message = format!("this is a `{}`, not an object", spec.sorts[receiver.sort].name);
             return Err(Diagnostic::new(Code::Sort, receiver.span, message)
                 .help("only objects have methods; apply an operation as `name (x)`"));
@@ -150,7 +151,7 @@ impl Inference {
         &mut self,
         spec: &mut Spec,
         caller: Caller,
-        call: &Call,
+        call: &WrittenCall,
     ) -> Result<Term, Diagnostic> {
         match (&call.object, caller) {
             (Some(object), Caller::Test { .. }) => self.named_receiver(spec, caller, object, call),
@@ -182,7 +183,7 @@ impl Inference {
         spec: &mut Spec,
         caller: Caller,
         object: &Name,
-        call: &Call,
+        call: &WrittenCall,
     ) -> Result<Term, Diagnostic> {
         // An argument or a token that is queued already may give the object its sort.
         if self.variable_named(object).is_none() {
@@ -261,7 +262,7 @@ impl Inference {
         spec: &Spec,
         caller: Caller,
         object: &Name,
-        call: &Call,
+        call: &WrittenCall,
     ) -> Result<ClassId, Diagnostic> {
         let method = &call.method.text;
         // Arguments that stand side by side cannot be counted before they are read, so they count

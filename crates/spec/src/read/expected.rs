@@ -4,7 +4,7 @@
 //! A term needs only the mixfix parser. The `=` of an equation differs from an `=` inside a term:
 //! it takes no account of precedence, so `f (x) = a and b` has `a and b` as its right side.
 
-use pertinent_syntax::ast::Part;
+use pertinent_syntax::ast::NotationPart;
 
 use super::mixfix::{MixfixParser, NodeKind, Operand, Reading, best, cost};
 use super::precedence::BindingPower;
@@ -120,7 +120,7 @@ impl MixfixParser<'_> {
         let layouts = match self.elements(whole, "(") {
             Some(elements) if elements.len() == sorts.len() => vec![Operand::zip(&elements, sorts)],
             _ => {
-                let side_by_side = vec![Part::Operand; sorts.len()];
+                let side_by_side = vec![NotationPart::Operand; sorts.len()];
                 self.layouts(&side_by_side, sorts, self.unwrapped(whole), None)
             }
         };

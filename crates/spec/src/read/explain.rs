@@ -5,7 +5,7 @@
 //! phrase into whichever operand cannot be read, and stops at the smallest range whose parts are
 //! all sound.
 
-use pertinent_syntax::{Code, Diagnostic, Kind, Token, phrase};
+use pertinent_syntax::{Code, Diagnostic, Token, TokenKind, phrase};
 use rustc_hash::FxHashSet;
 
 use super::attempt::ReadAttempt;
@@ -101,7 +101,7 @@ impl MixfixParser<'_> {
         position > 0
             && token.starts_line
             && !is_infix
-            && (token.kind == Kind::Word || token.is_any(&["(", "?"]))
+            && (token.kind == TokenKind::Word || token.is_any(&["(", "?"]))
     }
 
     /// Whether the tokens before position `end` are, by themselves, what is expected.
@@ -139,20 +139,20 @@ impl MixfixParser<'_> {
             return false;
         }
         match token.kind {
-            Kind::Symbol => true,
-            Kind::Text => false,
+            TokenKind::Symbol => true,
+            TokenKind::Text => false,
             // A CASL specification has numerals only if it has a sort of numbers.
-            Kind::Number => {
+            TokenKind::Number => {
                 self.is_casl()
                     && !self
                         .spec
                         .visible_sorts(self.module)
                         .any(|sort| self.spec.sorts[sort].is_numeric())
             }
-            Kind::Word if self.is_casl() => self.variable_sort(&token.text).is_none(),
+            TokenKind::Word if self.is_casl() => self.variable_sort(&token.text).is_none(),
             // A new variable would have been read if it were the whole phrase, and cannot be
             // applied.
-            Kind::Word => {
+            TokenKind::Word => {
                 self.may_be_new_variable(position)
                     && (self.tokens.len() == 1 || self.looks_applied(position))
             }
@@ -162,7 +162,7 @@ impl MixfixParser<'_> {
     /// Whether the word at a position is followed by what looks like its operand.
     fn looks_applied(&self, position: usize) -> bool {
         let Some(next) = self.tokens.get(position + 1) else { return false };
-        let next_is_value = next.kind != Kind::Symbol
+        let next_is_value = next.kind != TokenKind::Symbol
             && !next.starts_line
             && !next.is_any(&["then", "else"])
             && self.functions_at[position + 1].is_empty();

@@ -4,8 +4,8 @@
 //! A test need not say which class an object has. The class is inferred from all the methods that
 //! the formula calls on that object.
 
-use pertinent_syntax::ast::Call;
-use pertinent_syntax::formula::{Formula, Written};
+use pertinent_syntax::ast::WrittenCall;
+use pertinent_syntax::formula::{Formula, WrittenFormula};
 use pertinent_syntax::{Code, Diagnostic};
 
 use super::{Caller, Inference};
@@ -24,13 +24,13 @@ impl Spec {
     /// the methods called on it, or among several the one in `focus`, the classes under test.
     pub fn read_formula(
         &mut self,
-        written: &Written,
+        written: &WrittenFormula,
         focus: &[ClassId],
     ) -> Result<OpenFormula, Diagnostic> {
         let mut inference =
             Inference { focus: focus.to_vec(), ..Inference::new(self.outermost_scope()) };
         let sorts_before = self.sorts.count();
-        let all_calls: Vec<&Call> =
+        let all_calls: Vec<&WrittenCall> =
             written.all_events().into_iter().flat_map(Synchronisation::calls).collect();
 
         let queued = written.try_map(&mut |event| {
@@ -52,7 +52,7 @@ impl Spec {
     }
 }
 
-fn check_alternatives(event: &Synchronisation<Call>) -> Result<(), Diagnostic> {
+fn check_alternatives(event: &Synchronisation<WrittenCall>) -> Result<(), Diagnostic> {
     if count_alternatives(event) <= ALTERNATIVES {
         return Ok(());
     }
@@ -66,8 +66,8 @@ fn check_alternatives(event: &Synchronisation<Call>) -> Result<(), Diagnostic> {
 fn is_likely_class(
     spec: &Spec,
     class: ClassId,
-    call: &Call,
-    all_calls: &[&Call],
+    call: &WrittenCall,
+    all_calls: &[&WrittenCall],
     focus: &[ClassId],
 ) -> bool {
     let offers_all = |class: ClassId| {
@@ -84,6 +84,6 @@ fn is_likely_class(
         || (spec.classes[class].concrete && !focus.iter().copied().any(offers_all))
 }
 
-fn object_name(call: &Call) -> Option<&str> {
+fn object_name(call: &WrittenCall) -> Option<&str> {
     call.object.as_ref().map(|object| object.text.as_str())
 }

@@ -2,7 +2,7 @@
 //!
 //! These only word errors: a guess never changes how a term is read.
 
-use pertinent_syntax::{Code, Diagnostic, Kind, Span, Token};
+use pertinent_syntax::{Code, Diagnostic, Span, Token, TokenKind};
 
 use super::written;
 use crate::{FunctionId, ModuleId, Spec, Variable};
@@ -101,7 +101,7 @@ pub(crate) fn member_hint(spec: &Spec, module: ModuleId, name: &str) -> Option<S
 pub(super) fn foreign_operator(spec: &Spec, tokens: &[Token]) -> Option<Diagnostic> {
     for pair in tokens.windows(2) {
         let (first, second) = (&pair[0], &pair[1]);
-        if first.kind != Kind::Symbol || second.kind != Kind::Symbol || !second.glued {
+        if first.kind != TokenKind::Symbol || second.kind != TokenKind::Symbol || !second.glued {
             continue;
         }
 

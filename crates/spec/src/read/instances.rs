@@ -7,7 +7,7 @@
 
 use super::mixfix::MixfixParser;
 use super::ranges::TokenRange;
-use crate::{Shape, SortId};
+use crate::{SortId, SortShape};
 
 /// An instance that a phrase may need.
 pub(super) enum WantedInstance {
@@ -85,11 +85,11 @@ impl MixfixParser<'_> {
         let spec = self.spec;
         let actuals = match spec.sorts[*part_sorts.first()?].shape {
             // `to-map` takes a list of pairs, whose components are the key and the value.
-            Shape::Chain(list) if is_conversion && generic == "map" => {
+            SortShape::Chain(list) if is_conversion && generic == "map" => {
                 let pair = *spec.sorts[spec.item_sorts(list)[0]].generators.first()?;
                 spec.functions[pair].arguments.clone()
             }
-            Shape::Chain(list) if is_conversion => spec.item_sorts(list).to_vec(),
+            SortShape::Chain(list) if is_conversion => spec.item_sorts(list).to_vec(),
             _ => part_sorts,
         };
         Some(WantedInstance::Generic(generic, actuals))

@@ -4,12 +4,12 @@
 //! has a *rank*, and the sort of lowest rank is the literal's default. A rank adds to the cost of a
 //! reading only once defaults apply, so the context has the first say.
 
-use pertinent_syntax::{Kind, Token};
+use pertinent_syntax::{Token, TokenKind};
 
 use super::mixfix::{MixfixParser, NodeKind, Operand, Reading, cost};
 use super::precedence::BindingPower;
 use super::ranges::TokenRange;
-use crate::{Chain, Head, Role, Shape, Sort, SortId};
+use crate::{Chain, Head, Sort, SortId, SortRole, SortShape};
 
 /// How some tokens would be a literal of one sort.
 struct Literal {
@@ -44,15 +44,15 @@ impl MixfixParser<'_> {
     fn literal_at_sort(&self, range: TokenRange, sort: &Sort) -> Option<Literal> {
         let token = &self.tokens[range.start];
         match (token.kind, sort.role, sort.shape) {
-            (Kind::Text, Some(Role::Text), _) => Some(Literal::atomic(NodeKind::Text, 0)),
-            (Kind::Text, Some(Role::Character), _) if token.text.chars().count() == 1 => {
+            (TokenKind::Text, Some(SortRole::Text), _) => Some(Literal::atomic(NodeKind::Text, 0)),
+            (TokenKind::Text, Some(SortRole::Character), _) if token.text.chars().count() == 1 => {
                 Some(Literal::atomic(NodeKind::Text, 1))
             }
-            (Kind::Number, ..) if has_numeral(sort, token) => {
+            (TokenKind::Number, ..) if has_numeral(sort, token) => {
                 Some(Literal::atomic(NodeKind::Numeral, self.numeral_rank(sort)))
             }
-            (_, Some(Role::Tuple), _) => self.tuple_literal(range, sort),
-            (_, _, Shape::Chain(chain)) => self.collection_literal(range, sort, chain),
+            (_, Some(SortRole::Tuple), _) => self.tuple_literal(range, sort),
+            (_, _, SortShape::Chain(chain)) => self.collection_literal(range, sort, chain),
             _ => None,
         }
     }
@@ -61,7 +61,7 @@ impl MixfixParser<'_> {
     /// and last a `decimal`. Within each, a sort of the project comes before the library's.
     fn numeral_rank(&self, sort: &Sort) -> u32 {
         let preference = match sort.name.as_str() {
-            _ if sort.role == Some(Role::Decimal) => 3,
+            _ if sort.role == Some(SortRole::Decimal) => 3,
             "natural" => 0,
             "integer" => 1,
             _ => 2,
@@ -96,7 +96,7 @@ impl MixfixParser<'_> {
         }
 
         // Braces make a set before a bag, and square brackets make a list before a string.
-        let rank = if matches!(sort.role, Some(Role::Bag | Role::Text)) { 1 } else { 0 };
+        let rank = if matches!(sort.role, Some(SortRole::Bag | SortRole::Text)) { 1 } else { 0 };
         Some(Literal { kind: NodeKind::Collection, parts, rank })
     }
 }
@@ -104,9 +104,9 @@ impl MixfixParser<'_> {
 /// Whether a sort has the number that a numeral spells.
 fn has_numeral(sort: &Sort, numeral: &Token) -> bool {
     match (sort.role, sort.shape) {
-        (Some(Role::Decimal), _) => true,
-        (Some(Role::Character), _) => false,
-        (_, Shape::Numeric { least }) if !numeral.text.contains('.') => {
+        (Some(SortRole::Decimal), _) => true,
+        (Some(SortRole::Character), _) => false,
+        (_, SortShape::Numeric { least }) if !numeral.text.contains('.') => {
             match (least, numeral.text.parse::<i64>()) {
                 (Some(least), Ok(number)) => number >= least,
                 // A numeral that is too large for an `i64` is above any least number.

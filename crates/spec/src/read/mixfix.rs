@@ -12,8 +12,8 @@
 use std::cmp::Ordering;
 use std::rc::Rc;
 
-use pertinent_syntax::ast::{Modifier, Part};
-use pertinent_syntax::{Kind, Span, Token};
+use pertinent_syntax::ast::{Modifier, NotationPart};
+use pertinent_syntax::{Span, Token, TokenKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Defaults;
@@ -324,7 +324,7 @@ impl<'a> MixfixParser<'a> {
     fn variable_or_object(&mut self, range: TokenRange, wanted: SortId) -> Option<Reading> {
         let spec = self.spec;
         let token = &self.tokens[range.start];
-        if token.kind != Kind::Word {
+        if token.kind != TokenKind::Word {
             return None;
         }
 
@@ -457,8 +457,8 @@ impl<'a> MixfixParser<'a> {
 
         // In CASL, `f(x)!` is `(f(x))!`, so `f` should take no more than its brackets.
         if self.is_casl()
-            && matches!(function.notation[..], [Part::Keyword(_), Part::Operand])
-            && self.tokens[range.start].kind == Kind::Word
+            && matches!(function.notation[..], [NotationPart::Keyword(_), NotationPart::Operand])
+            && self.tokens[range.start].kind == TokenKind::Word
             && operands[0].range == range.without_first()
             && self.tokens[range.start + 1].is("(")
         {
@@ -471,7 +471,7 @@ impl<'a> MixfixParser<'a> {
     /// `keyword` is the position of the notation's first keyword, if that is fixed.
     pub(super) fn layouts(
         &mut self,
-        notation: &[Part],
+        notation: &[NotationPart],
         sorts: &[SortId],
         range: TokenRange,
         keyword: Option<usize>,
@@ -485,7 +485,7 @@ impl<'a> MixfixParser<'a> {
     /// complete layout joins `layouts`.
     fn extend_layout(
         &mut self,
-        notation: &[Part],
+        notation: &[NotationPart],
         sorts: &[SortId],
         range: TokenRange,
         keyword: Option<usize>,
@@ -502,7 +502,7 @@ impl<'a> MixfixParser<'a> {
             return;
         }
 
-        if let Part::Keyword(text) = part {
+        if let NotationPart::Keyword(text) = part {
             if self.tokens[range.start].is(text) && keyword.is_none_or(|fixed| fixed == range.start)
             {
                 self.extend_layout(
@@ -537,18 +537,18 @@ impl<'a> MixfixParser<'a> {
     fn operand_ends(
         &mut self,
         range: TokenRange,
-        next: Option<&Part>,
+        next: Option<&NotationPart>,
         keyword: Option<usize>,
     ) -> Vec<usize> {
         let Some(next) = next else { return vec![range.end] };
-        if let (Part::Keyword(_), Some(fixed)) = (next, keyword) {
+        if let (NotationPart::Keyword(_), Some(fixed)) = (next, keyword) {
             return vec![fixed];
         }
 
         self.spend(range.len());
         let can_follow = |position: usize| match next {
-            Part::Keyword(text) => self.tokens[position].is(text),
-            Part::Operand => true,
+            NotationPart::Keyword(text) => self.tokens[position].is(text),
+            NotationPart::Operand => true,
         };
         // A notation may have brackets as keywords, and an operand inside them ends at the closer.
         self.top_level(range)

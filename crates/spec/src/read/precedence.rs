@@ -5,7 +5,7 @@
 //! annotations. An operator that has neither ties with the arithmetic operators, so that a term
 //! which mixes them with no brackets is reported as ambiguous.
 
-use pertinent_syntax::ast::{Part, keywords};
+use pertinent_syntax::ast::{NotationPart, keywords};
 use pertinent_syntax::casl::Precedence;
 use rustc_hash::FxHashMap;
 
@@ -126,27 +126,27 @@ impl BindingPower {
     /// The binding power of a function's notation. It `is_predicate` if its result is a boolean and
     /// its operands are not. Only CASL has `fixities`.
     pub(super) fn of(
-        notation: &[Part],
+        notation: &[NotationPart],
         is_predicate: bool,
         fixities: Option<&Fixities>,
     ) -> BindingPower {
         let keyword = only_keyword(notation);
         match notation {
-            [Part::Operand, .., Part::Operand] | [Part::Operand] => {
+            [NotationPart::Operand, .., NotationPart::Operand] | [NotationPart::Operand] => {
                 match keyword.and_then(|keyword| infix(keyword, fixities)) {
                     Some(known) => known,
                     None if is_predicate => BindingPower::COMPARISON,
                     None => BindingPower::infix(Level::UNKNOWN, Grouping::Neither),
                 }
             }
-            [.., Part::Operand] => BindingPower::prefix(match keyword {
+            [.., NotationPart::Operand] => BindingPower::prefix(match keyword {
                 Some("not") => Level::NOT,
                 // In CASL, a minus binds as tightly as any other prefix.
                 Some("-") if fixities.is_none() => Level::NEGATION,
                 Some(_) => Level::PREFIX,
                 None => Level::UNKNOWN,
             }),
-            [Part::Operand, ..] => BindingPower::POSTFIX,
+            [NotationPart::Operand, ..] => BindingPower::POSTFIX,
             _ => BindingPower::CLOSED,
         }
     }
@@ -163,7 +163,7 @@ impl BindingPower {
 }
 
 /// The keyword of a notation that has exactly one.
-fn only_keyword(notation: &[Part]) -> Option<&str> {
+fn only_keyword(notation: &[NotationPart]) -> Option<&str> {
     let mut keywords = keywords(notation);
     match (keywords.next(), keywords.next()) {
         (only, None) => only,

@@ -3,7 +3,7 @@
 //! A *group* is one token or, if that opens a bracket, all the tokens up to and including its
 //! closing bracket. The *top level* of a range is the first position of each of its groups.
 
-use pertinent_syntax::{Kind, Span, phrase};
+use pertinent_syntax::{Span, TokenKind, phrase};
 
 use super::mixfix::MixfixParser;
 use super::precedence::{self, BindingPower, Grouping};
@@ -163,7 +163,7 @@ impl<'a> MixfixParser<'a> {
     /// How the token at a position binds, if it is an infix operator whose precedence is known.
     fn infix_power(&self, position: usize) -> Option<BindingPower> {
         let token = &self.tokens[position];
-        if token.kind == Kind::Text {
+        if token.kind == TokenKind::Text {
             return None;
         }
         precedence::infix(&token.text, self.fixities)

@@ -6,11 +6,11 @@
 
 use std::rc::Rc;
 
-use pertinent_syntax::Kind;
+use pertinent_syntax::TokenKind;
 
 use super::mixfix::MixfixParser;
 use super::ranges::TokenRange;
-use crate::{Role, Shape, Sort, SortId, deep};
+use crate::{Sort, SortId, SortRole, SortShape, deep};
 
 impl MixfixParser<'_> {
     /// Some sorts, in order, among which is that of any reading of the range. `None` means that it
@@ -33,7 +33,7 @@ impl MixfixParser<'_> {
 
         let mut sorts = Vec::new();
         let first = &self.tokens[range.start];
-        if self.is_one_group(range) && first.kind == Kind::Word {
+        if self.is_one_group(range) && first.kind == TokenKind::Word {
             if self.may_be_new_variable(range.start) {
                 return None;
             }
@@ -64,11 +64,15 @@ impl MixfixParser<'_> {
     fn literal_sorts(&self, position: usize) -> Vec<SortId> {
         let token = &self.tokens[position];
         let has_literal: fn(&Sort) -> bool = match token.kind {
-            Kind::Number if token.text.contains('.') => |sort| sort.role == Some(Role::Decimal),
-            Kind::Number => |sort| sort.is_numeric() && sort.role != Some(Role::Character),
-            Kind::Text => |sort| matches!(sort.role, Some(Role::Text | Role::Character)),
-            _ if token.is("(") => |sort| sort.role == Some(Role::Tuple),
-            _ if token.opens() => |sort| matches!(sort.shape, Shape::Chain(_)),
+            TokenKind::Number if token.text.contains('.') => {
+                |sort| sort.role == Some(SortRole::Decimal)
+            }
+            TokenKind::Number => |sort| sort.is_numeric() && sort.role != Some(SortRole::Character),
+            TokenKind::Text => {
+                |sort| matches!(sort.role, Some(SortRole::Text | SortRole::Character))
+            }
+            _ if token.is("(") => |sort| sort.role == Some(SortRole::Tuple),
+            _ if token.opens() => |sort| matches!(sort.shape, SortShape::Chain(_)),
             _ => return Vec::new(),
         };
         let visible = self.spec.visible_sorts(self.module);

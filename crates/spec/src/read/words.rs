@@ -4,8 +4,8 @@
 //! subtraction. Here the declarations are known. A run of touching tokens becomes one token if it
 //! spells a declared name, or if it can only be a new variable.
 
-use pertinent_syntax::ast::{Part, keywords};
-use pertinent_syntax::{Kind, Token, phrase};
+use pertinent_syntax::ast::{NotationPart, keywords};
+use pertinent_syntax::{Token, TokenKind, phrase};
 use rustc_hash::FxHashSet;
 
 use super::mixfix::MixfixParser;
@@ -32,12 +32,12 @@ pub(crate) fn written(name: &str) -> &str {
 /// first token counts as 1.
 fn hyphenated_length(tokens: &[Token]) -> usize {
     let mut length = 1;
-    while tokens[0].kind == Kind::Word
+    while tokens[0].kind == TokenKind::Word
         && let [hyphen, word, ..] = &tokens[length..]
         && hyphen.is("-")
         && hyphen.glued
         && word.glued
-        && word.kind == Kind::Word
+        && word.kind == TokenKind::Word
     {
         length += 2;
     }
@@ -49,7 +49,7 @@ pub(super) fn lone_words(mut tokens: &[Token]) -> Vec<String> {
     let mut words = Vec::new();
     while let Some(first) = tokens.first() {
         let length = hyphenated_length(tokens);
-        if length == 1 && first.kind == Kind::Word {
+        if length == 1 && first.kind == TokenKind::Word {
             words.push(first.text.clone());
         }
         tokens = &tokens[length..];
@@ -59,7 +59,7 @@ pub(super) fn lone_words(mut tokens: &[Token]) -> Vec<String> {
 
 /// Whether a token is never part of a longer name.
 fn stands_apart(token: &Token) -> bool {
-    token.kind == Kind::Text || token.opens() || token.closes() || token.is(",")
+    token.kind == TokenKind::Text || token.opens() || token.closes() || token.is(",")
 }
 
 /// Whether the tokens after a `'` start with an operand, which would make the `'` an infix
@@ -69,7 +69,7 @@ fn starts_operand(tokens: &[Token]) -> bool {
         [] => false,
         // `x' -1` has a negative operand, and `x' - 1` and `x'-1` are subtractions.
         [minus, next, ..] if minus.is("-") => next.glued && !minus.glued,
-        [next, ..] => next.kind != Kind::Symbol || next.opens() || next.is_any(&["@", "#"]),
+        [next, ..] => next.kind != TokenKind::Symbol || next.opens() || next.is_any(&["@", "#"]),
     }
 }
 
@@ -122,9 +122,9 @@ impl MixfixParser<'_> {
             let kind = if length == 1 {
                 first.kind
             } else if name.text.contains(char::is_alphabetic) {
-                Kind::Word
+                TokenKind::Word
             } else {
-                Kind::Symbol
+                TokenKind::Symbol
             };
             joined.push(Token { kind, text: name.text, span: name.span, ..*first });
             tokens = &tokens[length..];
@@ -168,7 +168,7 @@ impl MixfixParser<'_> {
                 continue;
             }
 
-            if first.kind == Kind::Word {
+            if first.kind == TokenKind::Word {
                 length += self.primes_in_name(&tokens[length..]);
             }
             let name = phrase::join(&tokens[..length]);
@@ -199,7 +199,7 @@ impl MixfixParser<'_> {
             return 0;
         }
         let is_postfix = |function: FunctionId| {
-            self.spec.functions[function].notation.last() != Some(&Part::Operand)
+            self.spec.functions[function].notation.last() != Some(&NotationPart::Operand)
         };
         if self.spec.functions_with(self.module, "'").any(is_postfix) { 0 } else { primes }
     }
@@ -211,7 +211,7 @@ impl MixfixParser<'_> {
         while let Some(first) = tokens.first() {
             let compound = self.compound_name(&tokens[..tokens.len().min(LONGEST_NAME)]);
             let (text, length) = compound.unwrap_or_else(|| (first.text.clone(), 1));
-            let kind = if length == 1 { first.kind } else { Kind::Word };
+            let kind = if length == 1 { first.kind } else { TokenKind::Word };
             let span = phrase::span_of(&tokens[..length], first.span);
             joined.push(Token { kind, text, span, ..*first });
             tokens = &tokens[length..];
@@ -244,7 +244,7 @@ impl MixfixParser<'_> {
 
     /// The functions whose first keyword a token is.
     pub(super) fn functions_opened_by(&self, token: &Token) -> Vec<FunctionId> {
-        if token.kind == Kind::Text {
+        if token.kind == TokenKind::Text {
             return Vec::new();
         }
         let spec = self.spec;
@@ -274,8 +274,8 @@ impl MixfixParser<'_> {
     fn can_open(&self, token: &Token, function: FunctionId) -> bool {
         let function = &self.spec.functions[function];
         // Numerals and `=` have built-in readings, which a declared one would tie with.
-        let is_numeral =
-            token.kind == Kind::Number && matches!(function.primitive, Some(Primitive::Numeral(_)));
+        let is_numeral = token.kind == TokenKind::Number
+            && matches!(function.primitive, Some(Primitive::Numeral(_)));
         let is_equality = token.is("=")
             && function.result == self.spec.boolean
             && matches!(function.arguments[..], [left, right] if left == right);
@@ -300,7 +300,7 @@ impl MixfixParser<'_> {
         let token = &self.tokens[position];
         let is_constant =
             |&function: &FunctionId| self.spec.functions[function].notation.len() <= 1;
-        token.kind == Kind::Word
+        token.kind == TokenKind::Word
             && !self.is_casl()
             && !RESERVED.contains(&token.text.as_str())
             && !self.is_variable_or_object(&token.text)

@@ -10,8 +10,8 @@ use super::{
     Attribute, BasicItem, Component, Constructor, Datatype, Operation, Profile, Selector, Sentence,
     SpannedId,
 };
-use crate::ast::{Part, count_operands};
-use crate::{Code, Diagnostic, Kind, Name, Span, Token};
+use crate::ast::{NotationPart, count_operands};
+use crate::{Code, Diagnostic, Name, Span, Token, TokenKind};
 
 const TYPE_KEYWORDS: [&str; 2] = ["type", "types"];
 
@@ -372,8 +372,13 @@ fn operations(
 
 /// The formula `true`, about one variable of a sort.
 fn always_true(sort: SpannedId, span: Span) -> Sentence {
-    let token =
-        Token { kind: Kind::Word, text: "true".to_owned(), span, glued: false, starts_line: false };
+    let token = Token {
+        kind: TokenKind::Word,
+        text: "true".to_owned(),
+        span,
+        glued: false,
+        starts_line: false,
+    };
     let variable = Name { text: String::new(), span };
     Sentence { variables: vec![(variable, sort)], phrase: Ok(vec![token]), ..Sentence::empty(span) }
 }
@@ -390,7 +395,7 @@ fn without_quantifier(mut sentence: Sentence, parameters: usize) -> Sentence {
 
 /// Checks that a name has one `__` for each of its arguments, or none at all.
 fn check_operands(name: &SpannedId, arguments: usize) -> Parsed<()> {
-    if name.id.parts == [Part::Operand] {
+    if name.id.parts == [NotationPart::Operand] {
         return Err(Diagnostic::new(Code::Syntax, name.span, "`__` alone is no name")
             .help("add a word or a sign"));
     }

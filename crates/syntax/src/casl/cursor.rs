@@ -6,8 +6,8 @@
 
 use super::lexer::CaslAnnotation;
 use super::{Id, Profile, SpannedId};
-use crate::ast::Part;
-use crate::{Code, Diagnostic, Kind, Name, Span, Token, limits};
+use crate::ast::NotationPart;
+use crate::{Code, Diagnostic, Name, Span, Token, TokenKind, limits};
 
 pub(super) type Parsed<T> = Result<T, Diagnostic>;
 
@@ -161,7 +161,7 @@ impl<'t> Cursor<'t> {
 
     /// Can the next token be the start of a name?
     pub(super) fn is_at_name(&self) -> bool {
-        self.peek().is_some_and(|token| token.kind != Kind::Text && !token.closes())
+        self.peek().is_some_and(|token| token.kind != TokenKind::Text && !token.closes())
             && !self.is_at(&STRUCTURAL)
             && !self.is_at(&RESERVED)
     }
@@ -169,7 +169,7 @@ impl<'t> Cursor<'t> {
     /// Reads one word that is not reserved. `what` says, for an error, what it should name.
     pub(super) fn word(&mut self, what: &str) -> Parsed<Name> {
         match self.peek() {
-            Some(token) if token.kind == Kind::Word && self.is_at_name() => {
+            Some(token) if token.kind == TokenKind::Word && self.is_at_name() => {
                 self.position += 1;
                 Ok(Name { text: token.text.clone(), span: token.span })
             }
@@ -180,7 +180,7 @@ impl<'t> Cursor<'t> {
     /// Reads the name of a sort, which is one word with any components: `List[Elem]`.
     pub(super) fn sort(&mut self) -> Parsed<SpannedId> {
         let start = self.position;
-        let parts = vec![Part::Keyword(self.word("a sort")?.text)];
+        let parts = vec![NotationPart::Keyword(self.word("a sort")?.text)];
         let components = self.components()?;
         Ok(SpannedId { id: Id { parts, components }, span: self.since(start) })
     }
@@ -200,7 +200,7 @@ impl<'t> Cursor<'t> {
     fn try_components(&mut self) -> Parsed<Option<Vec<Id>>> {
         let start = self.position;
         match self.components() {
-            Ok(components) if components.iter().all(|id| id.parts != [Part::Operand]) => {
+            Ok(components) if components.iter().all(|id| id.parts != [NotationPart::Operand]) => {
                 Ok(Some(components))
             }
             Err(error) if error.code == Code::Limit => Err(error),
@@ -242,9 +242,9 @@ impl<'t> Cursor<'t> {
                 break;
             }
             id.parts.push(if token.is("__") {
-                Part::Operand
+                NotationPart::Operand
             } else {
-                Part::Keyword(token.text.clone())
+                NotationPart::Keyword(token.text.clone())
             });
             self.position += 1;
 
@@ -313,5 +313,5 @@ impl<'t> Cursor<'t> {
 
 /// Whether the last part of a name is a keyword other than a bracket.
 fn ends_with_keyword(id: &Id) -> bool {
-    matches!(id.parts.last(), Some(Part::Keyword(last)) if !"[]{}".contains(last.as_str()))
+    matches!(id.parts.last(), Some(NotationPart::Keyword(last)) if !"[]{}".contains(last.as_str()))
 }

@@ -11,7 +11,7 @@
 use super::cursor::{Cursor, Parsed, STRUCTURAL, too_deep};
 use super::{Sentence, SpannedId};
 use crate::phrase::{self, inside, span_of, starts_with};
-use crate::{Cause, Code, Diagnostic, Kind, Name, Phrase, Span, Token, limits};
+use crate::{Cause, Code, Diagnostic, Name, Phrase, Span, Token, TokenKind, limits};
 
 /// With a sort's name after it, this makes the one postfix keyword that stands for `: sort`.
 pub const SORTED: &str = ": ";
@@ -168,7 +168,8 @@ struct Speller<'c, 't> {
 impl Speller<'_, '_> {
     /// Writes a token that the user did not write.
     fn keyword(&mut self, text: &str, span: Span) {
-        let kind = if text.chars().all(char::is_alphabetic) { Kind::Word } else { Kind::Symbol };
+        let kind =
+            if text.chars().all(char::is_alphabetic) { TokenKind::Word } else { TokenKind::Symbol };
         self.out.push(Token {
             kind,
             text: text.to_owned(),
@@ -339,15 +340,15 @@ impl Speller<'_, '_> {
         if token.is("as") {
             return Err(left_out("it has a cast with `as`", token.span));
         }
-        // The lexer also gives `Kind::Text` to a character that it cannot read, such as a lone
+        // The lexer also gives `TokenKind::Text` to a character that it cannot read, such as a lone
         // quote.
-        if token.kind == Kind::Text && token.text.starts_with('"') && token.text.len() > 1 {
+        if token.kind == TokenKind::Text && token.text.starts_with('"') && token.text.len() > 1 {
             return Err(left_out("it has a string", token.span));
         }
 
         let unexpected =
             || Cursor { tokens, position: 0, ..*self.cursor }.expected("the rest of a term");
-        if token.kind == Kind::Text {
+        if token.kind == TokenKind::Text {
             return Err(unexpected());
         }
         if token.is_any(&["=", "if", "else"]) {

@@ -2,8 +2,8 @@
 //! plain spelling.
 //!
 //! Unlike the lexer for CO-OPN/2, this one makes a single token of a run of signs such as `<=>`. A
-//! character that cannot be read becomes a token of [`Kind::Text`], which no rule of the grammar
-//! takes, so it spoils only the definition that it is in.
+//! character that cannot be read becomes a token of [`TokenKind::Text`], which no rule of the
+//! grammar takes, so it spoils only the definition that it is in.
 
 use std::ops::Range;
 
@@ -11,7 +11,7 @@ use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
 use crate::lexer::{END_OF_FILE_MARK, is_invisible};
-use crate::{Code, Diagnostic, Kind, Sources, Span, Token};
+use crate::{Code, Diagnostic, Sources, Span, Token, TokenKind};
 
 /// `%word text`, `%word(text)%` or the label `%(text)%`, whose word is empty.
 #[derive(Debug)]
@@ -186,7 +186,7 @@ fn plain_spelling(c: char) -> Option<&'static str> {
 struct Lexeme {
     /// How many bytes it is written with, which may differ from the length of `text`.
     length: usize,
-    kind: Kind,
+    kind: TokenKind,
     text: String,
 }
 
@@ -195,27 +195,31 @@ fn lexeme(rest: &str, first: char) -> Lexeme {
     let verbatim = |length: usize, kind| Lexeme { length, kind, text: rest[..length].to_owned() };
 
     if rest.starts_with("__") {
-        verbatim(2, Kind::Symbol)
+        verbatim(2, TokenKind::Symbol)
     } else if rest.starts_with("=e=") && !rest.starts_with("=e=>") {
-        verbatim(3, Kind::Symbol)
+        verbatim(3, TokenKind::Symbol)
     } else if rest.starts_with("→?") {
-        Lexeme { length: "→?".len(), kind: Kind::Symbol, text: "->?".to_owned() }
+        Lexeme { length: "→?".len(), kind: TokenKind::Symbol, text: "->?".to_owned() }
     } else if let Some(plain) = plain_spelling(first) {
-        let kind = if plain.starts_with(char::is_alphabetic) { Kind::Word } else { Kind::Symbol };
+        let kind = if plain.starts_with(char::is_alphabetic) {
+            TokenKind::Word
+        } else {
+            TokenKind::Symbol
+        };
         Lexeme { length: first.len_utf8(), kind, text: plain.to_owned() }
     } else if first.is_ascii_digit() {
-        verbatim(length_of_run(rest, |c| c.is_ascii_digit()), Kind::Number)
+        verbatim(length_of_run(rest, |c| c.is_ascii_digit()), TokenKind::Number)
     } else if first.is_alphabetic() {
         word(rest)
     } else if let Some(length) = length_of_quoted(rest, first) {
         // A quoted character is the name of a constant.
-        verbatim(length, if first == '"' { Kind::Text } else { Kind::Word })
+        verbatim(length, if first == '"' { TokenKind::Text } else { TokenKind::Word })
     } else if is_sign(first) {
-        verbatim(length_of_run(rest, is_sign), Kind::Symbol)
+        verbatim(length_of_run(rest, is_sign), TokenKind::Symbol)
     } else if "()[]{},;".contains(first) {
-        verbatim(1, Kind::Symbol)
+        verbatim(1, TokenKind::Symbol)
     } else {
-        verbatim(first.len_utf8(), Kind::Text)
+        verbatim(first.len_utf8(), TokenKind::Text)
     }
 }
 
@@ -230,7 +234,7 @@ fn word(rest: &str) -> Lexeme {
         .map_or(rest.len(), |(offset, _)| offset);
 
     let text = rest[..length].chars().map(|c| if is_prime(c) { '\'' } else { c }).nfkc().collect();
-    Lexeme { length, kind: Kind::Word, text }
+    Lexeme { length, kind: TokenKind::Word, text }
 }
 
 /// The length of the `'c'` or `"text"` that `rest` starts with, if that is closed on its line.

@@ -8,7 +8,7 @@ use super::cursor::{Cursor, Parsed};
 use super::lexer::{CaslAnnotation, lex};
 use super::structure::unsupported;
 use super::{Definition, Download, DownloadItem, Library, Precedence};
-use crate::ast::Part;
+use crate::ast::NotationPart;
 use crate::{FileId, Name, Sources, Token, limits, phrase};
 
 /// Parses a file. An error is kept in the definition that it lies in, or else in
@@ -147,7 +147,8 @@ impl Cursor<'_> {
     fn infixes(&mut self) -> Parsed<Vec<String>> {
         let mut keywords = Vec::new();
         for name in self.list(",", Self::name)? {
-            if let [Part::Operand, Part::Keyword(keyword), Part::Operand] = &name.id.notation(0)[..]
+            if let [NotationPart::Operand, NotationPart::Keyword(keyword), NotationPart::Operand] =
+                &name.id.notation(0)[..]
             {
                 keywords.push(keyword.clone());
             }

@@ -5,7 +5,7 @@
 
 use super::{Application, Atom, Quantity, Sum, formula_name, method_set, misapplied};
 use crate::phrase::{self, expected, inside, span_of, starts_with, top_level};
-use crate::{Code, Diagnostic, Kind, Span, Token};
+use crate::{Code, Diagnostic, Span, Token, TokenKind};
 
 /// The flags of an [`Atom::Compare`] whose sum may be equal to 0, and neither less nor greater.
 pub(super) const EQUAL: [bool; 3] = [false, true, false];
@@ -43,7 +43,7 @@ pub(super) fn comparison(tokens: &[Token], span: Span) -> Result<Atom, Diagnosti
 
 /// Whether a token can be part of a relation. The lexer makes two tokens of `<=`.
 fn is_in_relation(token: &Token) -> bool {
-    token.kind == Kind::Symbol && token.text.chars().all(|c| "<=>!".contains(c))
+    token.kind == TokenKind::Symbol && token.text.chars().all(|c| "<=>!".contains(c))
 }
 
 /// Reads all of `tokens` as products joined by `+` and `-`.
@@ -94,11 +94,13 @@ fn take_operand(tokens: &mut &[Token], span: Span) -> Result<Sum, Diagnostic> {
 
     let (first, rest) = phrase::split_first_group(tokens);
     let operand = match first {
-        [number] if number.kind == Kind::Number => {
+        [number] if number.kind == TokenKind::Number => {
             let value = number.text.parse().map_err(|_| too_large(number.span))?;
             vec![(value, Quantity::One)]
         }
-        [word] if word.kind == Kind::Word => vec![(1, Quantity::Variable(phrase::join(first)))],
+        [word] if word.kind == TokenKind::Word => {
+            vec![(1, Quantity::Variable(phrase::join(first)))]
+        }
         _ => {
             let Some(inner) = inside(first, "(") else {
                 return Err(expected(

@@ -3,13 +3,13 @@
 //! A shape is written as a formula is, with two additions: a name stands for a formula or an event,
 //! and `|` concatenates. `|` binds loosest, then `and`, then `not` and events.
 
-use super::{Pattern, Side};
+use super::{FormulaPattern, Side};
 use crate::ast::Synchronisation;
 use crate::phrase::{self, expected, inside, leading_name, span_of, top_level};
 use crate::{Code, Diagnostic, Span, Token, formula};
 
 /// Reads all of `tokens` as one pattern. `near` is blamed if there are none.
-pub(super) fn pattern(tokens: &[Token], near: Span) -> Result<Pattern, Diagnostic> {
+pub(super) fn pattern(tokens: &[Token], near: Span) -> Result<FormulaPattern, Diagnostic> {
     // Cutting at the last `|` makes it group to the left.
     if let Some(bar) = top_level(tokens).filter(|&position| tokens[position].is("|")).last() {
         return concatenation(tokens, bar);
@@ -17,7 +17,7 @@ pub(super) fn pattern(tokens: &[Token], near: Span) -> Result<Pattern, Diagnosti
     if let Some(and) = phrase::find(tokens, &["and"]) {
         let left = boxed(&tokens[..and], tokens[and].span)?;
         let right = boxed(&tokens[and + 1..], tokens[and].span.after())?;
-        return Ok(Pattern::And(left, right));
+        return Ok(FormulaPattern::And(left, right));
     }
 
     let end = span_of(tokens, near).after();
@@ -25,9 +25,11 @@ pub(super) fn pattern(tokens: &[Token], near: Span) -> Result<Pattern, Diagnosti
     match formula::event(&mut rest)? {
         None => without_event(tokens, near),
         Some(Synchronisation::Call(call)) if call.object.is_none() && call.arguments.is_empty() => {
-            Ok(Pattern::AnyEvent(call.method, boxed(rest, end)?))
+            Ok(FormulaPattern::AnyEvent(call.method, boxed(rest, end)?))
         }
-        Some(Synchronisation::Call(call)) => Ok(Pattern::Event(Box::new(call), boxed(rest, end)?)),
+        Some(Synchronisation::Call(call)) => {
+            Ok(FormulaPattern::Event(Box::new(call), boxed(rest, end)?))
+        }
         Some(Synchronisation::Join(..)) => {
             let event = span_of(&tokens[..tokens.len() - rest.len()], near);
             let message = "a test cannot have `//`, `..` or `+` in an event";
@@ -37,12 +39,12 @@ pub(super) fn pattern(tokens: &[Token], near: Span) -> Result<Pattern, Diagnosti
     }
 }
 
-fn boxed(tokens: &[Token], near: Span) -> Result<Box<Pattern>, Diagnostic> {
+fn boxed(tokens: &[Token], near: Span) -> Result<Box<FormulaPattern>, Diagnostic> {
     pattern(tokens, near).map(Box::new)
 }
 
 /// Reads `first | second` or `first |[path] second`, whose `|` is at position `bar`.
-fn concatenation(tokens: &[Token], bar: usize) -> Result<Pattern, Diagnostic> {
+fn concatenation(tokens: &[Token], bar: usize) -> Result<FormulaPattern, Diagnostic> {
     let first = boxed(&tokens[..bar], tokens[bar].span)?;
 
     let after_bar = &tokens[bar + 1..];
@@ -53,15 +55,15 @@ fn concatenation(tokens: &[Token], bar: usize) -> Result<Pattern, Diagnostic> {
     };
 
     let second = boxed(rest, tokens[bar].span.after())?;
-    Ok(Pattern::Concatenation(first, sides, second))
+    Ok(FormulaPattern::Concatenation(first, sides, second))
 }
 
 /// Reads `T`, `not pattern`, a bracketed pattern or a formula's name.
-fn without_event(tokens: &[Token], near: Span) -> Result<Pattern, Diagnostic> {
+fn without_event(tokens: &[Token], near: Span) -> Result<FormulaPattern, Diagnostic> {
     match tokens {
-        [only] if only.is("T") => return Ok(Pattern::True),
+        [only] if only.is("T") => return Ok(FormulaPattern::True),
         [not, rest @ ..] if not.is("not") => {
-            return Ok(Pattern::Not(boxed(rest, span_of(tokens, near).after())?));
+            return Ok(FormulaPattern::Not(boxed(rest, span_of(tokens, near).after())?));
         }
         _ => {}
     }
@@ -70,7 +72,7 @@ fn without_event(tokens: &[Token], near: Span) -> Result<Pattern, Diagnostic> {
     }
 
     match leading_name(tokens) {
-        Some((name, [])) => Ok(Pattern::Variable(name)),
+        Some((name, [])) => Ok(FormulaPattern::Variable(name)),
         Some((_, extra)) => Err(expected(extra, "`|`, `and` or `&`", near)
             .help("join formulas with `|`, and constraints with `&`")),
         None => Err(expected(tokens, "an event, `not`, `T` or a formula's name", near)

@@ -4,10 +4,10 @@
 //! several names, so each reader returns a list. Nothing here checks that a sort exists.
 
 use crate::ast::{
-    FunctionDecl, MethodDecl, MethodKind, Notation, Part, PlaceDecl, SortDecl, SortExpr,
+    FunctionDecl, MethodDecl, MethodKind, Notation, NotationPart, PlaceDecl, SortDecl, SortExpr,
 };
 use crate::phrase::{self, cut, expected, span_of, split, starts_with};
-use crate::{Code, Diagnostic, Kind, Name, Span, Token};
+use crate::{Code, Diagnostic, Name, Span, Token, TokenKind};
 
 /// All that one statement declares, or its first error.
 type Declared<T> = Result<Vec<T>, Diagnostic>;
@@ -59,26 +59,28 @@ fn notation(tokens: &[Token], near: Span) -> Result<Notation, Diagnostic> {
         }
 
         if token.is("_") {
-            parts.push(Part::Operand);
-        } else if let Some(Part::Keyword(keyword)) = parts.last_mut()
+            parts.push(NotationPart::Operand);
+        } else if let Some(NotationPart::Keyword(keyword)) = parts.last_mut()
             && token.glued
             && !stands_apart(token)
             && !stands_apart(&tokens[position - 1])
         {
             keyword.push_str(&token.text);
         } else {
-            parts.push(Part::Keyword(token.text.clone()));
+            parts.push(NotationPart::Keyword(token.text.clone()));
         }
     }
 
-    if parts.is_empty() || parts == [Part::Operand] {
+    if parts.is_empty() || parts == [NotationPart::Operand] {
         return Err(expected(tokens, "a name", near));
     }
     Ok(Notation { parts, span: whole(tokens) })
 }
 
 fn check_can_be_in_name(token: &Token) -> Result<(), Diagnostic> {
-    if token.kind == Kind::Text || token.is_any(&["&", "=>", "->", "::", "With", "Def", "Raises"]) {
+    if token.kind == TokenKind::Text
+        || token.is_any(&["&", "=>", "->", "::", "With", "Def", "Raises"])
+    {
         let message = format!("`{}` cannot be part of a name", token.text);
         return Err(Diagnostic::new(Code::Syntax, token.span, message)
             .help("it has a fixed meaning in axioms; is a `:` or a keyword missing before it?"));
@@ -249,7 +251,7 @@ pub(super) fn functions(tokens: &[Token], generator: bool, public: bool) -> Decl
         check_operands(&notation, arguments.len(), EXAMPLE)?;
         // A name with no `_` stands before its operands.
         if notation.operands() == 0 {
-            notation.parts.extend(std::iter::repeat_n(Part::Operand, arguments.len()));
+            notation.parts.extend(std::iter::repeat_n(NotationPart::Operand, arguments.len()));
         }
         declared.push(FunctionDecl {
             notation,

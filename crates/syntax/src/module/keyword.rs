@@ -3,7 +3,7 @@
 //! Every keyword is capitalised, so that `sort` and `type` are free as names.
 
 use crate::ast::{ClauseKind, MethodKind, Modifier};
-use crate::{Kind, Token};
+use crate::{Token, TokenKind};
 
 /// A keyword, whichever of its spellings is used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -106,7 +106,7 @@ impl Correction {
 
     /// The keyword that a word spells in another letter case.
     pub(super) fn of_case(word: &Token) -> Option<Correction> {
-        if word.kind != Kind::Word {
+        if word.kind != TokenKind::Word {
             return None;
         }
         let headers = HEADERS.iter().map(|(spelling, _)| spelling.to_string());
@@ -120,7 +120,7 @@ impl Correction {
     /// is capitalised. The more it looks like one, the more letters may be wrong.
     pub(super) fn of_spelling(word: &Token, next: &Token) -> Option<Correction> {
         // Before `With`, the word is the event of an axiom.
-        if word.kind != Kind::Word || next.kind != Kind::Word || next.is("With") {
+        if word.kind != TokenKind::Word || next.kind != TokenKind::Word || next.is("With") {
             return None;
         }
         let stands_alone = word.starts_line && next.starts_line;
@@ -152,7 +152,9 @@ impl Correction {
 impl Keyword {
     /// The keyword that a token spells exactly.
     pub(super) fn of(token: &Token) -> Option<Keyword> {
-        if token.kind != Kind::Word || !token.text.starts_with(|c: char| c.is_ascii_uppercase()) {
+        if token.kind != TokenKind::Word
+            || !token.text.starts_with(|c: char| c.is_ascii_uppercase())
+        {
             return None;
         }
         Keyword::spelt(&token.text)

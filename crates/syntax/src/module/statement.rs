@@ -5,7 +5,7 @@
 
 use super::declaration;
 use super::keyword::Keyword;
-use crate::ast::{MethodKind, Modifier, Module, ModuleKind, Parent};
+use crate::ast::{MethodKind, Modifier, Module, ModuleKind, ParentClause};
 use crate::phrase::{self, span_of};
 use crate::{Code, Diagnostic, Name, Span, Token, clause};
 
@@ -19,7 +19,7 @@ pub(super) fn read_header(module: &mut Module, tokens: &[Token]) -> Result<(), D
 
     if let Some(instantiated) = instantiated {
         let (generic, actuals) = name_and_arguments(instantiated, module.span.after())?;
-        module.parents.push(Parent::new(generic, Some(declaration::sort_list(actuals, 0)?)));
+        module.parents.push(ParentClause::new(generic, Some(declaration::sort_list(actuals, 0)?)));
     }
 
     let has_parameters = !module.parameters.is_empty();
@@ -68,7 +68,7 @@ pub(super) fn read_statement(
         Keyword::Use => module.uses.extend(declaration::names(tokens, "a module's name")?),
         Keyword::Inherit => {
             let names = declaration::names(tokens, "a module's name")?;
-            module.parents.extend(names.into_iter().map(|name| Parent::new(name, None)));
+            module.parents.extend(names.into_iter().map(|name| ParentClause::new(name, None)));
         }
         Keyword::Rename => {
             last_parent(module, span)?.renames.extend(declaration::mappings(tokens)?)
@@ -109,7 +109,7 @@ pub(super) fn read_statement(
 }
 
 /// The `Inherit` or `As` clause that the statement at `span` qualifies.
-fn last_parent(module: &mut Module, span: Span) -> Result<&mut Parent, Diagnostic> {
+fn last_parent(module: &mut Module, span: Span) -> Result<&mut ParentClause, Diagnostic> {
     module.parents.last_mut().ok_or_else(|| {
         Diagnostic::new(Code::Syntax, span, "this needs a parent module")
             .help("put it after `Inherit` or `As`")

@@ -23,7 +23,7 @@ pub enum Annotation {
     Subdomain(String),
     /// The boundary value that a constraint selected the test for.
     Boundary(String),
-    Origin(Origin),
+    Origin(TestOrigin),
     /// Why `--parent` has the test run.
     Reason(String),
     /// An annotation with any other key is the user's, and is kept as it is.
@@ -35,16 +35,16 @@ pub enum Annotation {
 
 /// Whether a test was selected for its class, or carried over from the parent's suite.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Origin {
+pub enum TestOrigin {
     New,
     Reused,
 }
 
-impl Origin {
+impl TestOrigin {
     pub fn name(self) -> &'static str {
         match self {
-            Origin::New => "new",
-            Origin::Reused => "reused",
+            TestOrigin::New => "new",
+            TestOrigin::Reused => "reused",
         }
     }
 }
@@ -61,8 +61,8 @@ impl Annotation {
             ("path", _) => Annotation::Path(text),
             ("subdomain", _) => Annotation::Subdomain(text),
             ("boundary", _) => Annotation::Boundary(text),
-            ("origin", "new") => Annotation::Origin(Origin::New),
-            ("origin", "reused") => Annotation::Origin(Origin::Reused),
+            ("origin", "new") => Annotation::Origin(TestOrigin::New),
+            ("origin", "reused") => Annotation::Origin(TestOrigin::Reused),
             ("reason", _) => Annotation::Reason(text),
             _ => Annotation::Other { key: key.to_owned(), value: text },
         }

@@ -6,7 +6,7 @@
 
 use pertinent_binding::convention::spellings;
 use pertinent_binding::operations::from_method;
-use pertinent_binding::protocol::{Role, Shape};
+use pertinent_binding::protocol::{DefinitionRole, WireShape};
 use pertinent_binding::source::text::snake_case;
 use pertinent_binding::{Language, placeholder};
 use pertinent_semantics::Model;
@@ -168,7 +168,7 @@ impl CallLister<'_> {
             self.compiler.candidates(&WantedCall { kind, name, spellings: &spellings, snippet })
         };
         let with_source = |source: String| PossibleCall::new(snippet, source);
-        let creates = snippet.definition.role == Role::Create;
+        let creates = snippet.definition.role == DefinitionRole::Create;
 
         let Some(receiver) = spec.receiver_of(id) else {
             let kind = if creates { CallKind::Creation } else { CallKind::Ordinary };
@@ -225,9 +225,9 @@ fn with_inputs(snippet: &Snippet, inputs: usize) -> Snippet {
     let definition = &mut snippet.definition;
     let mut results = definition.parameters.split_off(inputs);
     definition.result =
-        if results.len() > 1 { Some(Shape::Tuple { items: results }) } else { results.pop() };
+        if results.len() > 1 { Some(WireShape::Tuple { items: results }) } else { results.pop() };
     // "Nothing" is a value of an optional result, so it cannot mean a refusal too.
-    if matches!(definition.result, Some(Shape::Option { .. })) {
+    if matches!(definition.result, Some(WireShape::Option { .. })) {
         definition.sentinels.retain(|sentinel| !sentinel.is_null());
     }
     snippet

@@ -3,8 +3,8 @@
 //! The user never sees the generated file. So each error is traced through its line to an entry in
 //! `pertinent.toml`, or to a *trial*: one way to write a call, which the compiler may reject.
 
-use pertinent_binding::protocol::{Definition, Shape};
-use pertinent_binding::{Binding, Located, Target};
+use pertinent_binding::protocol::{Definition, WireShape};
+use pertinent_binding::{Binding, Located, TargetConfig};
 use pertinent_syntax::{Diagnostic, Span};
 use serde::{Deserialize, Serialize};
 
@@ -125,7 +125,7 @@ impl CompileError {
 /// Points the compiler's errors at the entries of `pertinent.toml` that have caused them.
 pub(super) struct ErrorReporter<'r> {
     pub binding: &'r Binding,
-    pub target: &'r Target,
+    pub target: &'r TargetConfig,
     pub advice: Advice,
 }
 
@@ -182,7 +182,7 @@ impl ErrorReporter<'_> {
         }
         // A shape's JSON has the name of every type in it, at any depth.
         let mentions_type =
-            |shape: &Shape| serde_json::to_string(shape).is_ok_and(|json| json.contains(name));
+            |shape: &WireShape| serde_json::to_string(shape).is_ok_and(|json| json.contains(name));
         let uses_type = |definition: &&Located<Definition>| {
             let Definition { parameters, result, .. } = &definition.value;
             parameters.iter().chain(result).any(mentions_type)

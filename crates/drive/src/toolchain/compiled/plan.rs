@@ -8,7 +8,7 @@
 //! which is the class's *defining creation*.
 
 use pertinent_analysis::is_observer;
-use pertinent_binding::protocol::{Definition, Role, Shape};
+use pertinent_binding::protocol::{Definition, DefinitionRole, WireShape};
 use pertinent_binding::{Binding, Config, Crossing, Template};
 use pertinent_semantics::Model;
 use pertinent_spec::{ClassId, MethodKind};
@@ -41,7 +41,7 @@ pub struct Snippet {
 impl Snippet {
     /// Is this a set-up or a tear-down, which has no object and no value?
     pub fn is_statement(&self) -> bool {
-        matches!(self.definition.role, Role::Setup | Role::Teardown)
+        matches!(self.definition.role, DefinitionRole::Setup | DefinitionRole::Teardown)
     }
 
     pub fn receiver_passing(&self) -> usize {
@@ -90,7 +90,10 @@ impl DriverPlan {
     }
 
     /// The snippets that have a role, each with its position.
-    pub fn with_role(&self, role: Role) -> impl DoubleEndedIterator<Item = (usize, &Snippet)> {
+    pub fn with_role(
+        &self,
+        role: DefinitionRole,
+    ) -> impl DoubleEndedIterator<Item = (usize, &Snippet)> {
         self.snippets.iter().enumerate().filter(move |(_, snippet)| snippet.definition.role == role)
     }
 
@@ -120,8 +123,8 @@ impl DriverPlan {
     }
 
     /// The class of the objects that have a shape. `None` for a plain value or an unbound class.
-    pub fn class_of(&self, shape: &Shape) -> Option<usize> {
-        let Shape::Object { implementation: Some(implementation) } = shape else { return None };
+    pub fn class_of(&self, shape: &WireShape) -> Option<usize> {
+        let WireShape::Object { implementation: Some(implementation) } = shape else { return None };
         self.binding.classes.iter().position(|class| class.implementation == *implementation)
     }
 
@@ -151,7 +154,7 @@ impl DriverPlan {
     pub fn creations_needed_by(&self, snippet: &Snippet) -> usize {
         let takes_same_class =
             snippet.parameter_classes.iter().any(|classes| classes.contains(&snippet.class));
-        if snippet.definition.role != Role::Create || takes_same_class {
+        if snippet.definition.role != DefinitionRole::Create || takes_same_class {
             return self.defining_creations.len();
         }
         self.defining_snippets().take_while(|creation| creation.class != snippet.class).count()
@@ -204,7 +207,7 @@ fn defining_creations(snippets: &[Snippet]) -> Vec<usize> {
     loop {
         let has_type = |class: &usize| chosen.iter().any(|&index| snippets[index].class == *class);
         let creates_new_class = |snippet: &Snippet| {
-            snippet.definition.role == Role::Create && !has_type(&snippet.class)
+            snippet.definition.role == DefinitionRole::Create && !has_type(&snippet.class)
         };
         let is_ready = |snippet: &Snippet| {
             creates_new_class(snippet) && snippet.parameter_classes.iter().flatten().all(has_type)

@@ -4,7 +4,9 @@
 //! [`Candidate`] answers are in order of preference, and the first that compiles settles it.
 
 use pertinent_binding::source::text::{camel_case, pascal_case, snake_case};
-use pertinent_binding::{Config, Crossing, FixtureObject, Form, Located, convention, operations};
+use pertinent_binding::{
+    Config, Crossing, FixtureObject, Located, ValueForm, convention, operations,
+};
 use pertinent_semantics::Model;
 use pertinent_spec::{MethodId, ObjectId};
 use pertinent_syntax::Span;
@@ -142,7 +144,7 @@ impl Question {
 
 /// A question for each constant that crosses as a member of an enumeration.
 pub(super) fn about_members(plan: &DriverPlan, config: &Config) -> Vec<Question> {
-    let mut pending: Vec<Form> =
+    let mut pending: Vec<ValueForm> =
         plan.binding.methods.values().flat_map(|method| method.forms()).collect();
     let mut members = Vec::new();
     while let Some(form) = pending.pop() {

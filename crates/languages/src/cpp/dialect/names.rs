@@ -3,7 +3,7 @@
 //! In `pertinent.toml` a name may come with its header, as in `queue.hpp#jobs::Queue`. A class of
 //! the standard library needs none, since its header follows from its name.
 
-use pertinent_binding::{Binding, Crossing, Form};
+use pertinent_binding::{Binding, Crossing, ValueForm};
 
 use crate::ImportLine;
 
@@ -33,7 +33,7 @@ pub fn plain_name(printed: &str) -> String {
 }
 
 /// The program's type for a form, if the driver has told it.
-pub fn type_name(form: Form) -> Option<String> {
+pub fn type_name(form: ValueForm) -> Option<String> {
     form.native.map(|native| plain_name(&native.name))
 }
 

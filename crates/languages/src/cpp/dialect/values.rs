@@ -5,7 +5,7 @@
 
 use pertinent_binding::protocol::Fact;
 use pertinent_binding::source::text::{quoted, separated};
-use pertinent_binding::{Binding, Crossing, Datum, Form, Kind};
+use pertinent_binding::{Binding, Crossing, Datum, DatumKind, ValueForm};
 
 use super::names::{member, type_name};
 
@@ -14,45 +14,45 @@ pub(super) fn spell(binding: &Binding, datum: &Datum) -> String {
     let type_name = type_name(form).unwrap_or_default();
     let is_exact = form.is(Fact::Exact);
     match &datum.kind {
-        Kind::Integer(digits) | Kind::Decimal(digits) if form.is(Fact::Digits) => {
+        DatumKind::Integer(digits) | DatumKind::Decimal(digits) if form.is(Fact::Digits) => {
             format!("{type_name}(\"{digits}\")")
         }
-        Kind::Integer(digits) if is_exact && type_name != "int" => {
+        DatumKind::Integer(digits) if is_exact && type_name != "int" => {
             format!("static_cast<{type_name}>({})", integer(digits))
         }
-        Kind::Integer(digits) => integer(digits),
-        Kind::Decimal(digits) if type_name == "float" => format!("{digits}F"),
-        Kind::Decimal(digits) => digits.clone(),
-        Kind::Boolean(truth) => truth.to_string(),
-        Kind::Character(character) => character_literal(*character),
-        Kind::Text(contents) => text(contents, is_exact),
-        Kind::Name(constant, None) => text(constant, is_exact),
-        Kind::Name(constant, Some(enumeration)) => member(binding, enumeration, constant),
-        Kind::Unit => "{}".to_owned(),
-        Kind::Absent if form.is(Fact::Pointer) => "nullptr".to_owned(),
-        Kind::Absent if is_exact => format!("{type_name}()"),
-        Kind::Absent => "std::nullopt".to_owned(),
-        Kind::Present(item) if is_exact => format!("{type_name}({})", spell(binding, item)),
-        Kind::Present(item) => spell(binding, item),
-        Kind::List(parts)
-        | Kind::Set(parts)
-        | Kind::Bag(parts)
-        | Kind::Tuple(parts)
-        | Kind::Record { parts, .. } => {
+        DatumKind::Integer(digits) => integer(digits),
+        DatumKind::Decimal(digits) if type_name == "float" => format!("{digits}F"),
+        DatumKind::Decimal(digits) => digits.clone(),
+        DatumKind::Boolean(truth) => truth.to_string(),
+        DatumKind::Character(character) => character_literal(*character),
+        DatumKind::Text(contents) => text(contents, is_exact),
+        DatumKind::Name(constant, None) => text(constant, is_exact),
+        DatumKind::Name(constant, Some(enumeration)) => member(binding, enumeration, constant),
+        DatumKind::Unit => "{}".to_owned(),
+        DatumKind::Absent if form.is(Fact::Pointer) => "nullptr".to_owned(),
+        DatumKind::Absent if is_exact => format!("{type_name}()"),
+        DatumKind::Absent => "std::nullopt".to_owned(),
+        DatumKind::Present(item) if is_exact => format!("{type_name}({})", spell(binding, item)),
+        DatumKind::Present(item) => spell(binding, item),
+        DatumKind::List(parts)
+        | DatumKind::Set(parts)
+        | DatumKind::Bag(parts)
+        | DatumKind::Tuple(parts)
+        | DatumKind::Record { parts, .. } => {
             format!("{type_name}{{{}}}", separated(parts, |part| spell(binding, part)))
         }
-        Kind::Map(entries) => {
+        DatumKind::Map(entries) => {
             let pairs = separated(entries, |(key, value)| {
                 format!("{{{}, {}}}", spell(binding, key), spell(binding, value))
             });
             format!("{type_name}{{{pairs}}}")
         }
-        Kind::Variable(name) => variable(name, form, &type_name),
+        DatumKind::Variable(name) => variable(name, form, &type_name),
     }
 }
 
 /// A variable, in the way that the program's type takes it.
-fn variable(name: &str, form: Form, type_name: &str) -> String {
+fn variable(name: &str, form: ValueForm, type_name: &str) -> String {
     // A report has words such as "a new object" where no variable holds the object.
     let is_description = name.contains(' ');
     if form.is(Fact::Pointer) && !form.is(Fact::HeldByPointer) && !is_description {

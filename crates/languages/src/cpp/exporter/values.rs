@@ -8,15 +8,15 @@
 
 use pertinent_binding::protocol::Fact;
 use pertinent_binding::source::text::separated;
-use pertinent_binding::source::{Dialect, Part};
-use pertinent_binding::{Binding, Crossing, Datum, Form, Kind, folded};
+use pertinent_binding::source::{Dialect, ValuePart};
+use pertinent_binding::{Binding, Crossing, Datum, DatumKind, ValueForm, folded};
 use pertinent_report::export::readers::without_trailing_zeros;
-use pertinent_spec::Role;
+use pertinent_spec::SortRole;
 
 use crate::cpp::dialect::{Cpp, integer, operand, string, text, type_name};
 
 /// The type in which values of some form are compared.
-pub(super) fn plain_type(form: Form) -> String {
+pub(super) fn plain_type(form: ValueForm) -> String {
     if form.is(Fact::Digits) {
         return "std::string".to_owned();
     }
@@ -34,7 +34,7 @@ pub(super) fn plain_type(form: Form) -> String {
         Crossing::Captured if is_view_of_text => "std::string".to_owned(),
         Crossing::Object(_) => "const void*".to_owned(),
         Crossing::Option { .. } => format!("std::optional<{}>", plain_item_type(form)),
-        Crossing::Collection { role: Role::List, .. } => {
+        Crossing::Collection { role: SortRole::List, .. } => {
             format!("std::vector<{}>", plain_item_type(form))
         }
         Crossing::Collection { .. } => format!("AnyOrder<{}>", plain_item_type(form)),
@@ -44,23 +44,23 @@ pub(super) fn plain_type(form: Form) -> String {
 }
 
 /// The plain type of the item of an option or a collection. That of a map is a tuple.
-fn plain_item_type(form: Form) -> String {
+fn plain_item_type(form: ValueForm) -> String {
     if let [item] = form.parts()[..] { plain_type(item) } else { plain_tuple_type(form) }
 }
 
-fn plain_tuple_type(form: Form) -> String {
+fn plain_tuple_type(form: ValueForm) -> String {
     format!("std::tuple<{}>", separated(form.parts(), plain_type))
 }
 
 /// The address of the object in a variable.
-pub(super) fn address(variable: &str, form: Form) -> String {
+pub(super) fn address(variable: &str, form: ValueForm) -> String {
     let dereference = if form.is(Fact::HeldByPointer) { "*" } else { "" };
     format!("address_of({dereference}{variable})")
 }
 
 /// Source for the plain form of the result that `source` gives. A value with parts is looked at
 /// more than once, so its source must be a variable or a part of one.
-pub(super) fn read(source: &str, form: Form) -> String {
+pub(super) fn read(source: &str, form: ValueForm) -> String {
     let source = without_wrappers(source, form);
     if form.is(Fact::Digits) {
         return format!("digits_of({source})");
@@ -78,11 +78,11 @@ pub(super) fn read(source: &str, form: Form) -> String {
             let item = if form.is(Fact::Pointer) { source.clone() } else { format!("(*{source})") };
             format!("({source} ? {plain}({}) : std::nullopt)", read(&item, form.parts()[0]))
         }
-        Crossing::Collection { role: Role::List, .. } => read_items(&source, form),
+        Crossing::Collection { role: SortRole::List, .. } => read_items(&source, form),
         Crossing::Collection { .. } => format!("{plain}{{{}}}", read_items(&source, form)),
         Crossing::Record { .. } => {
             let parts = separated(form.parts().into_iter().enumerate(), |(index, part)| {
-                read(&Cpp.part(&operand(&source), form, Part::Component(index)), part)
+                read(&Cpp.part(&operand(&source), form, ValuePart::Component(index)), part)
             });
             format!("{plain}({parts})")
         }
@@ -93,7 +93,7 @@ pub(super) fn read(source: &str, form: Form) -> String {
 
 /// Source for the value behind a result's pointers and wrappers. The driver notes one fact for
 /// each.
-fn without_wrappers(source: &str, form: Form) -> String {
+fn without_wrappers(source: &str, form: ValueForm) -> String {
     let mut value = source.to_owned();
     if let Some(native) = form.native {
         for _ in native.notes.facts.iter().filter(|&&fact| fact == Fact::Behind) {
@@ -104,7 +104,7 @@ fn without_wrappers(source: &str, form: Form) -> String {
 }
 
 /// Source for a vector of the plain items of a collection.
-fn read_items(source: &str, form: Form) -> String {
+fn read_items(source: &str, form: ValueForm) -> String {
     let parts = form.parts();
     let body = if let [key, value] = parts[..] {
         let entry = format!("std::make_tuple({}, {})", read("key", key), read("value", value));
@@ -127,30 +127,32 @@ pub(super) fn expected(binding: &Binding, datum: &Datum, plain: &str) -> String 
     };
 
     match &datum.kind {
-        Kind::Integer(digits) | Kind::Decimal(digits) if datum.form.is(Fact::Digits) => {
+        DatumKind::Integer(digits) | DatumKind::Decimal(digits) if datum.form.is(Fact::Digits) => {
             string(without_trailing_zeros(digits))
         }
         // To compare a signed literal with an unsigned result would give a warning.
-        Kind::Integer(digits) if plain.starts_with("unsigned") => format!("{digits}U"),
-        Kind::Integer(digits) => integer(digits),
-        Kind::Decimal(digits) => format!("Near{{{digits}L}}"),
-        Kind::Text(content) => text(content, false),
-        Kind::Name(name, None) => string(&folded(name)),
-        Kind::Unit => "true".to_owned(),
-        Kind::Absent => format!("{plain}()"),
-        Kind::Present(item) => format!("{plain}({})", nested(item)),
-        Kind::List(items) => format!("{plain}{{{}}}", separated(items, nested)),
-        Kind::Set(items) | Kind::Bag(items) => unordered(separated(items, nested)),
-        Kind::Map(entries) => unordered(separated(entries, |(key, value)| {
+        DatumKind::Integer(digits) if plain.starts_with("unsigned") => format!("{digits}U"),
+        DatumKind::Integer(digits) => integer(digits),
+        DatumKind::Decimal(digits) => format!("Near{{{digits}L}}"),
+        DatumKind::Text(content) => text(content, false),
+        DatumKind::Name(name, None) => string(&folded(name)),
+        DatumKind::Unit => "true".to_owned(),
+        DatumKind::Absent => format!("{plain}()"),
+        DatumKind::Present(item) => format!("{plain}({})", nested(item)),
+        DatumKind::List(items) => format!("{plain}{{{}}}", separated(items, nested)),
+        DatumKind::Set(items) | DatumKind::Bag(items) => unordered(separated(items, nested)),
+        DatumKind::Map(entries) => unordered(separated(entries, |(key, value)| {
             format!("std::make_tuple({}, {})", nested(key), nested(value))
         })),
-        Kind::Tuple(parts) | Kind::Record { parts, .. } => {
+        DatumKind::Tuple(parts) | DatumKind::Record { parts, .. } => {
             format!("{plain}({})", separated(parts, nested))
         }
-        Kind::Variable(name) if matches!(datum.form.crossing, Crossing::Object(_)) => {
+        DatumKind::Variable(name) if matches!(datum.form.crossing, Crossing::Object(_)) => {
             address(name, datum.form)
         }
-        Kind::Variable(name) => name.clone(),
-        Kind::Boolean(_) | Kind::Character(_) | Kind::Name(..) => Cpp.value(binding, datum),
+        DatumKind::Variable(name) => name.clone(),
+        DatumKind::Boolean(_) | DatumKind::Character(_) | DatumKind::Name(..) => {
+            Cpp.value(binding, datum)
+        }
     }
 }

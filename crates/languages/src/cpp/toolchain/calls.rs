@@ -2,7 +2,7 @@
 //! given each in turn.
 
 use pertinent_binding::Binding;
-use pertinent_binding::protocol::Shape;
+use pertinent_binding::protocol::WireShape;
 use pertinent_drive::toolchain::compiled::{CallKind, Snippet, WantedCall};
 
 use crate::cpp::dialect::{KEYWORDS, without_header};
@@ -70,10 +70,10 @@ pub(super) enum ArgumentType {
 }
 
 /// The types that an argument of a shape is tried with, in order.
-pub(super) fn argument_types(shape: &Shape) -> &'static [ArgumentType] {
+pub(super) fn argument_types(shape: &WireShape) -> &'static [ArgumentType] {
     match shape {
         // A value that the program generates, such as an id, is often a string.
-        Shape::Captured => {
+        WireShape::Captured => {
             &[ArgumentType::Inferred, ArgumentType::Named("std::string"), ArgumentType::Usual]
         }
         _ => &[ArgumentType::Inferred, ArgumentType::Usual],

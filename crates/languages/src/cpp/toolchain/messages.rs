@@ -7,7 +7,7 @@
 use std::path::Path;
 use std::process::Output;
 
-use pertinent_binding::protocol::Place;
+use pertinent_binding::protocol::SourcePosition;
 use pertinent_drive::toolchain::compiled::{CompileError, ErrorGrade};
 use pertinent_drive::toolchain::show_place;
 
@@ -47,7 +47,7 @@ pub(super) fn read_errors(output: &Output, project: &Path) -> Vec<CompileError> 
             let place = if is_generated || is_in_runtime(Path::new(file)) {
                 None
             } else {
-                Some(show_place(project, &Place { file: file.to_owned(), line }))
+                Some(show_place(project, &SourcePosition { file: file.to_owned(), line }))
             };
             errors.push(compile_error(problem, generated_line.or(instantiated_at), place));
         } else if message.contains("required from") {

@@ -10,7 +10,7 @@
 
 use std::path::Path;
 
-use pertinent_binding::protocol::Role;
+use pertinent_binding::protocol::DefinitionRole;
 use pertinent_binding::source::text::{dedented, separated, split_last};
 use pertinent_binding::{Binding, placeholder};
 use pertinent_drive::toolchain::compiled::{
@@ -104,9 +104,9 @@ impl<'p> FileWriter<'p> {
         );
         for (position, snippet) in plan.snippets.iter().enumerate() {
             let statements = match snippet.definition.role {
-                Role::Teardown => continue,
+                DefinitionRole::Teardown => continue,
                 // The set-up has run by the time that it is requested, so it only needs its answer.
-                Role::Setup => "pertinent::reply();".to_owned(),
+                DefinitionRole::Setup => "pertinent::reply();".to_owned(),
                 _ => self.call_for_any_classes(position, snippet),
             };
             let case = format!("case {position}: {{ {statements} }} break;");
@@ -117,7 +117,7 @@ impl<'p> FileWriter<'p> {
 
         // The test's objects are destroyed before the tear-down.
         self.body.add_boilerplate("pertinent::forget();");
-        for (position, _) in plan.with_role(Role::Teardown).rev() {
+        for (position, _) in plan.with_role(DefinitionRole::Teardown).rev() {
             let statements = self.fixture_statements(position);
             let text = format!(
                 "if (pertinent::next_definition() == {position}) \
@@ -156,7 +156,7 @@ impl<'p> FileWriter<'p> {
     }
 
     fn add_setup(&mut self) {
-        for (position, _) in self.plan.with_role(Role::Setup) {
+        for (position, _) in self.plan.with_role(DefinitionRole::Setup) {
             let statements = self.fixture_statements(position);
             self.body.add(&LineOrigin::Definition(position), statements);
         }
@@ -215,7 +215,7 @@ impl<'p> FileWriter<'p> {
         let CallInstance { id, snippet, .. } = call;
         let definition = &snippet.definition;
         let objects = objects_of(snippet.class);
-        if definition.role == Role::Create {
+        if definition.role == DefinitionRole::Create {
             return format!("pertinent::create<{id}, {objects}>({});", self.maker(call));
         }
 

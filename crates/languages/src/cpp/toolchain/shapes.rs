@@ -4,7 +4,7 @@
 //! kind of shape, which builds arguments and reads results. A record or an enumeration also needs
 //! a *helper*: a generated struct that tells the template about its fields or its members.
 
-use pertinent_binding::protocol::Shape;
+use pertinent_binding::protocol::WireShape;
 use pertinent_binding::source::text::separated;
 use pertinent_drive::toolchain::compiled::DriverPlan;
 
@@ -39,30 +39,30 @@ impl<'p> ShapeWriter<'p> {
     }
 
     /// The runtime's type for a shape.
-    pub(super) fn type_of(&mut self, shape: &Shape) -> String {
+    pub(super) fn type_of(&mut self, shape: &WireShape) -> String {
         let unqualified = match shape {
-            Shape::Integer { r#type } => self.number("Integer", r#type.as_deref()),
-            Shape::Decimal { r#type } => self.number("Decimal", r#type.as_deref()),
-            Shape::Boolean => "Boolean".to_owned(),
-            Shape::Character => "Character".to_owned(),
-            Shape::Unit => "Unit".to_owned(),
-            Shape::Captured => "Captured".to_owned(),
-            Shape::String | Shape::Name { r#enum: None, .. } => "Text".to_owned(),
-            Shape::Name { names, r#enum: Some(enumeration) } => {
+            WireShape::Integer { r#type } => self.number("Integer", r#type.as_deref()),
+            WireShape::Decimal { r#type } => self.number("Decimal", r#type.as_deref()),
+            WireShape::Boolean => "Boolean".to_owned(),
+            WireShape::Character => "Character".to_owned(),
+            WireShape::Unit => "Unit".to_owned(),
+            WireShape::Captured => "Captured".to_owned(),
+            WireShape::String | WireShape::Name { r#enum: None, .. } => "Text".to_owned(),
+            WireShape::Name { names, r#enum: Some(enumeration) } => {
                 self.enumeration(enumeration, names)
             }
-            Shape::List { item } | Shape::Set { item } | Shape::Bag { item } => {
+            WireShape::List { item } | WireShape::Set { item } | WireShape::Bag { item } => {
                 format!("List<{}>", self.type_of(item))
             }
-            Shape::Map { key, value } => {
+            WireShape::Map { key, value } => {
                 format!("Map<{}, {}>", self.type_of(key), self.type_of(value))
             }
-            Shape::Option { item } => format!("Optional<{}>", self.type_of(item)),
-            Shape::Tuple { items } => self.record(&[], items, None),
-            Shape::Record { fields, items, r#type } => {
+            WireShape::Option { item } => format!("Optional<{}>", self.type_of(item)),
+            WireShape::Tuple { items } => self.record(&[], items, None),
+            WireShape::Record { fields, items, r#type } => {
                 self.record(fields, items, r#type.as_deref())
             }
-            Shape::Object { .. } => {
+            WireShape::Object { .. } => {
                 return self.plan.class_of(shape).map_or(UNBOUND_CLASS.to_owned(), objects_of);
             }
         };
@@ -88,7 +88,12 @@ impl<'p> ShapeWriter<'p> {
     }
 
     /// A tuple or a record. With no `type_name`, its type is left to the call.
-    fn record(&mut self, fields: &[String], items: &[Shape], type_name: Option<&str>) -> String {
+    fn record(
+        &mut self,
+        fields: &[String],
+        items: &[WireShape],
+        type_name: Option<&str>,
+    ) -> String {
         let body = fields_of(fields, items.len());
         let accessor =
             self.helper(format!("template <class T> static auto of(T& whole) {{ {body} }}"));

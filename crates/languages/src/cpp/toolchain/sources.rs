@@ -5,7 +5,7 @@
 
 use std::path::{Path, PathBuf};
 
-use pertinent_binding::Target;
+use pertinent_binding::TargetConfig;
 use pertinent_drive::toolchain::tools;
 
 const SOURCE_EXTENSIONS: [&str; 3] = ["cpp", "cc", "cxx"];
@@ -20,7 +20,7 @@ pub(super) struct SearchPath {
 }
 
 impl SearchPath {
-    pub(super) fn of(target: &Target, project: &Path) -> SearchPath {
+    pub(super) fn of(target: &TargetConfig, project: &Path) -> SearchPath {
         let mut sorted = SearchPath::default();
         for path in tools::search_path(target, project) {
             let path = path.canonicalize().unwrap_or(path);

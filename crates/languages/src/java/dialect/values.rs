@@ -1,7 +1,7 @@
 //! Spells the values of a specification in Java, each as the class that its place in a call needs.
 
 use pertinent_binding::source::text::separated;
-use pertinent_binding::{Binding, Datum, Form, Kind};
+use pertinent_binding::{Binding, Datum, DatumKind, ValueForm};
 
 use super::{class, is_optional, raw_type, simple_name, spelling, string};
 
@@ -12,30 +12,34 @@ pub(super) fn value(binding: &Binding, datum: &Datum) -> String {
     let form = datum.form;
     let raw = raw_type(form);
     match &datum.kind {
-        Kind::Integer(digits) | Kind::Decimal(digits) => number(binding, digits, raw),
-        Kind::Boolean(truth) => truth.to_string(),
-        Kind::Character(letter) => character(*letter, raw),
-        Kind::Text(text) if raw == "char[]" => format!("{}.toCharArray()", string(text)),
-        Kind::Text(text) => string(text),
-        Kind::Name(name, _) => match spelling(form).constants.get(*name) {
+        DatumKind::Integer(digits) | DatumKind::Decimal(digits) => number(binding, digits, raw),
+        DatumKind::Boolean(truth) => truth.to_string(),
+        DatumKind::Character(letter) => character(*letter, raw),
+        DatumKind::Text(text) if raw == "char[]" => format!("{}.toCharArray()", string(text)),
+        DatumKind::Text(text) => string(text),
+        DatumKind::Name(name, _) => match spelling(form).constants.get(*name) {
             Some(member) => format!("{}.{member}", bare_type(form)),
             None => string(name),
         },
-        Kind::Absent if is_optional(form) => format!("{}.empty()", bare_type(form)),
-        Kind::Unit | Kind::Absent => "null".to_owned(),
-        Kind::Present(item) if is_optional(form) => {
+        DatumKind::Absent if is_optional(form) => format!("{}.empty()", bare_type(form)),
+        DatumKind::Unit | DatumKind::Absent => "null".to_owned(),
+        DatumKind::Present(item) if is_optional(form) => {
             format!("{}.of({})", bare_type(form), value(binding, item))
         }
-        Kind::Present(item) => value(binding, item),
-        Kind::List(items) | Kind::Set(items) | Kind::Bag(items) => sequence(binding, datum, items),
-        Kind::Tuple(parts) | Kind::Record { parts, .. } => sequence(binding, datum, parts),
-        Kind::Map(pairs) => map(binding, form, pairs),
-        Kind::Variable(name) => name.clone(),
+        DatumKind::Present(item) => value(binding, item),
+        DatumKind::List(items) | DatumKind::Set(items) | DatumKind::Bag(items) => {
+            sequence(binding, datum, items)
+        }
+        DatumKind::Tuple(parts) | DatumKind::Record { parts, .. } => {
+            sequence(binding, datum, parts)
+        }
+        DatumKind::Map(pairs) => map(binding, form, pairs),
+        DatumKind::Variable(name) => name.clone(),
     }
 }
 
 /// A form's type as source has it, without type arguments: `List[]` for `List<String>[]`.
-fn bare_type(form: Form) -> String {
+fn bare_type(form: ValueForm) -> String {
     let name = form.native.map_or("Object", |native| &native.name);
     let Some((class, arguments)) = name.split_once('<') else { return name.to_owned() };
     let dimensions = arguments.rsplit(['>', '.']).next().unwrap_or_default();
@@ -94,7 +98,7 @@ fn has_null(items: &str) -> bool {
 
 /// A new collection or map that can be changed, if the driver has named a class for the form.
 /// `contents` is the source of another to copy, and is empty for none.
-fn mutable_copy(form: Form, contents: &str) -> Option<String> {
+fn mutable_copy(form: ValueForm, contents: &str) -> Option<String> {
     let spelling = spelling(form);
     let diamond = if spelling.is_generic { "<>" } else { "" };
     Some(format!("new {}{diamond}({contents})", spelling.container.as_ref()?))
@@ -122,7 +126,7 @@ fn sequence(binding: &Binding, datum: &Datum, items: &[Datum]) -> String {
         return container;
     }
 
-    let is_composite = matches!(datum.kind, Kind::Tuple(_) | Kind::Record { .. });
+    let is_composite = matches!(datum.kind, DatumKind::Tuple(_) | DatumKind::Record { .. });
     let has_class = !matches!(raw, "" | "java.lang.Object");
     if is_composite && has_class {
         let is_generic = form.native.is_some_and(|native| native.name.ends_with('>'));
@@ -147,7 +151,7 @@ fn fixed_list(binding: &Binding, items: &[Datum], listed: &str) -> String {
     }
 }
 
-fn map(binding: &Binding, form: Form, pairs: &[(Datum, Datum)]) -> String {
+fn map(binding: &Binding, form: ValueForm, pairs: &[(Datum, Datum)]) -> String {
     let pairs: Vec<String> = pairs
         .iter()
         .map(|(key, value)| format!("{}, {}", item(binding, key), item(binding, value)))

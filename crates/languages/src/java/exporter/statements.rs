@@ -7,7 +7,7 @@
 
 use pertinent_binding::source::text::{separated, split_last};
 use pertinent_binding::source::{Dialect, Expression};
-use pertinent_binding::{BoundMethod, Crossing, Datum, Kind, Stub};
+use pertinent_binding::{BoundMethod, Crossing, Datum, DatumKind, Stub};
 use pertinent_report::export::braced::{
     BracedFramework, Declaration, gives_collection, has_value, lambda_body,
 };
@@ -45,7 +45,7 @@ impl JUnit<'_, '_> {
             return None;
         }
 
-        let content = if let Kind::Present(item) = &expected.kind { item } else { expected };
+        let content = if let DatumKind::Present(item) = &expected.kind { item } else { expected };
         let literal = Java.value(self.export.binding, content);
         let is_int_or_long = ["int", "integer", "long"]
             .iter()
@@ -54,13 +54,17 @@ impl JUnit<'_, '_> {
         let assert_equals = format!("assertEquals({literal}, {actual});");
 
         match &content.kind {
-            Kind::Boolean(true) if class == "boolean" => Some(format!("assertTrue({actual});")),
-            Kind::Boolean(false) if class == "boolean" => Some(format!("assertFalse({actual});")),
-            Kind::Absent => Some(format!("assertNull({actual});")),
-            Kind::Integer(_) if is_int_or_long => Some(assert_equals),
-            Kind::Text(_) if class == "java.lang.String" => Some(assert_equals),
-            Kind::Name(..) if is_enumeration_member => Some(assert_equals),
-            Kind::Variable(_) if matches!(content.form.crossing, Crossing::Object(_)) => {
+            DatumKind::Boolean(true) if class == "boolean" => {
+                Some(format!("assertTrue({actual});"))
+            }
+            DatumKind::Boolean(false) if class == "boolean" => {
+                Some(format!("assertFalse({actual});"))
+            }
+            DatumKind::Absent => Some(format!("assertNull({actual});")),
+            DatumKind::Integer(_) if is_int_or_long => Some(assert_equals),
+            DatumKind::Text(_) if class == "java.lang.String" => Some(assert_equals),
+            DatumKind::Name(..) if is_enumeration_member => Some(assert_equals),
+            DatumKind::Variable(_) if matches!(content.form.crossing, Crossing::Object(_)) => {
                 Some(format!("assertSame({literal}, {actual});"))
             }
             _ => None,
@@ -108,12 +112,16 @@ impl JUnit<'_, '_> {
 impl BracedFramework for JUnit<'_, '_> {
     fn leaf_matcher(&self, datum: &Datum) -> String {
         match &datum.kind {
-            Kind::Integer(digits) => java::number(self.export.binding, digits, ""),
-            Kind::Decimal(digits) => format!("near(\"{digits}\", {:e})", self.export.tolerance),
-            Kind::Character(character) => format!("character({})", string(&character.to_string())),
-            Kind::Text(text) => string(text),
-            Kind::Name(name, _) => format!("named({})", string(name)),
-            Kind::Absent => "nothing()".to_owned(),
+            DatumKind::Integer(digits) => java::number(self.export.binding, digits, ""),
+            DatumKind::Decimal(digits) => {
+                format!("near(\"{digits}\", {:e})", self.export.tolerance)
+            }
+            DatumKind::Character(character) => {
+                format!("character({})", string(&character.to_string()))
+            }
+            DatumKind::Text(text) => string(text),
+            DatumKind::Name(name, _) => format!("named({})", string(name)),
+            DatumKind::Absent => "nothing()".to_owned(),
             _ => Java.value(self.export.binding, datum),
         }
     }

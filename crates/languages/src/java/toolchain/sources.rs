@@ -5,7 +5,7 @@
 
 use std::path::{Path, PathBuf};
 
-use pertinent_binding::protocol::Place;
+use pertinent_binding::protocol::SourcePosition;
 use pertinent_drive::toolchain::store::{fingerprint, stamp};
 use pertinent_drive::toolchain::{Errors, set_up_error, show_place};
 use pertinent_syntax::{Diagnostic, Span};
@@ -140,7 +140,8 @@ pub(super) fn errors(printed: &str, project: &Path, span: Span) -> Errors {
 fn parse_error(lines: &[&str], project: &Path) -> Option<Diagnostic> {
     let (location, problem) = lines.first()?.split_once(": error: ")?;
     let (file, line) = location.rsplit_once(':')?;
-    let place = show_place(project, &Place { file: file.to_owned(), line: line.parse().ok()? });
+    let place =
+        show_place(project, &SourcePosition { file: file.to_owned(), line: line.parse().ok()? });
 
     let mut message = format!("{place} does not compile: {problem}");
     let details = lines.iter().skip(3).take_while(|line| line.starts_with(' '));

@@ -7,7 +7,7 @@
 
 use pertinent_binding::source::text::{separated, split_last};
 use pertinent_binding::source::{Dialect, Expression};
-use pertinent_binding::{Crossing, Datum, Kind, Stub};
+use pertinent_binding::{Crossing, Datum, DatumKind, Stub};
 use pertinent_report::export::braced::{
     BracedFramework, Declaration, gives_collection, lambda_body,
 };
@@ -59,9 +59,9 @@ impl NodeTest<'_, '_> {
 impl BracedFramework for NodeTest<'_, '_> {
     fn leaf_matcher(&self, datum: &Datum) -> String {
         match &datum.kind {
-            Kind::Decimal(digits) => format!("near({digits}, {:e})", self.export.tolerance),
-            Kind::Name(name, None) => format!("named({})", string(name)),
-            Kind::Name(_, Some(_)) => format!("sameAs({})", self.literal(datum)),
+            DatumKind::Decimal(digits) => format!("near({digits}, {:e})", self.export.tolerance),
+            DatumKind::Name(name, None) => format!("named({})", string(name)),
+            DatumKind::Name(_, Some(_)) => format!("sameAs({})", self.literal(datum)),
             _ => self.literal(datum),
         }
     }

@@ -8,7 +8,7 @@
 
 use pertinent_binding::source::text::{separated, split_last};
 use pertinent_binding::source::{Dialect, Expression};
-use pertinent_binding::{Crossing, Datum, Form, Kind, Stub};
+use pertinent_binding::{Crossing, Datum, DatumKind, Stub, ValueForm};
 use pertinent_report::export::{Export, Lines, StubAnswer, StubRow, TestAction, gives_object};
 use serde_json::Value as Json;
 
@@ -187,11 +187,11 @@ impl StatementWriter<'_, '_> {
     fn comparison(&self, actual: &str, operators: Operators, expected: &Datum) -> String {
         let Operators { equality, identity } = operators;
         match (&expected.kind, expected.form.crossing) {
-            (Kind::Absent, _) | (Kind::Variable(_), Crossing::Object(_)) => {
+            (DatumKind::Absent, _) | (DatumKind::Variable(_), Crossing::Object(_)) => {
                 format!("{} {identity} {}", operand(actual), self.literal(expected))
             }
             // With two plain lists, pytest shows where they differ.
-            (Kind::List(items), _) if items.iter().all(|item| equals_literal(item.form)) => {
+            (DatumKind::List(items), _) if items.iter().all(|item| equals_literal(item.form)) => {
                 format!("list({actual}) {equality} {}", self.literal(expected))
             }
             _ => format!("{} {equality} {}", operand(actual), self.matcher(expected)),
@@ -202,29 +202,31 @@ impl StatementWriter<'_, '_> {
     fn matcher(&self, datum: &Datum) -> String {
         let matchers = |items: &[Datum]| separated(items, |item| self.matcher(item));
         match &datum.kind {
-            Kind::Decimal(digits) => format!("near(\"{digits}\", {:e})", self.export.tolerance),
-            Kind::Name(name, _) => format!("named({})", string(name)),
-            Kind::Unit => "Matching(\"anything\", lambda _: True)".to_owned(),
-            Kind::Variable(name) if matches!(datum.form.crossing, Crossing::Object(_)) => {
+            DatumKind::Decimal(digits) => {
+                format!("near(\"{digits}\", {:e})", self.export.tolerance)
+            }
+            DatumKind::Name(name, _) => format!("named({})", string(name)),
+            DatumKind::Unit => "Matching(\"anything\", lambda _: True)".to_owned(),
+            DatumKind::Variable(name) if matches!(datum.form.crossing, Crossing::Object(_)) => {
                 format!("same({name})")
             }
-            Kind::Present(item) => self.matcher(item),
-            Kind::List(items) => format!("in_order({})", matchers(items)),
-            Kind::Set(items) => format!("in_any_order({})", matchers(items)),
-            Kind::Bag(items) => format!("bag_of({})", matchers(items)),
-            Kind::Map(entries) => {
+            DatumKind::Present(item) => self.matcher(item),
+            DatumKind::List(items) => format!("in_order({})", matchers(items)),
+            DatumKind::Set(items) => format!("in_any_order({})", matchers(items)),
+            DatumKind::Bag(items) => format!("bag_of({})", matchers(items)),
+            DatumKind::Map(entries) => {
                 let entries = separated(entries, |(key, value)| {
                     format!("({}, {})", self.matcher(key), self.matcher(value))
                 });
                 format!("entries({entries})")
             }
-            Kind::Record { fields: Some(fields), parts, .. } => {
+            DatumKind::Record { fields: Some(fields), parts, .. } => {
                 let fields = separated(fields.iter().zip(parts), |(field, part)| {
                     format!("{}: {}", string(field), self.matcher(part))
                 });
                 format!("record({{{fields}}})")
             }
-            Kind::Tuple(parts) | Kind::Record { parts, .. } => {
+            DatumKind::Tuple(parts) | DatumKind::Record { parts, .. } => {
                 format!("components({})", matchers(parts))
             }
             _ => self.literal(datum),
@@ -233,9 +235,9 @@ impl StatementWriter<'_, '_> {
 }
 
 /// Whether `==` compares the program's values of some form with literals as the oracle would.
-fn equals_literal(form: Form) -> bool {
+fn equals_literal(form: ValueForm) -> bool {
     use Crossing::{Boolean, Captured, Character, Integer, Text};
-    let needs_matcher = |part: Form| {
+    let needs_matcher = |part: ValueForm| {
         !matches!(
             part.crossing,
             Integer { .. } | Boolean(_) | Character | Text(_) | Crossing::Option { .. } | Captured

@@ -4,7 +4,7 @@
 //! import it and use its last segment, unless two paths end alike. Paths are handled as text.
 
 use pertinent_binding::source::text::is_word_character;
-use pertinent_binding::{Binding, Crossing, Form};
+use pertinent_binding::{Binding, Crossing, ValueForm};
 
 use crate::ImportLine;
 
@@ -28,7 +28,7 @@ pub(super) fn without_arguments(path: &str) -> &str {
 
 /// How many references the program's type starts with, and the bare name that follows them. For
 /// `&mut alloc::vec::Vec<i32>` that is 1 and `Vec`. The name is empty if the type is unknown.
-pub fn outline(form: Form) -> (usize, String) {
+pub fn outline(form: ValueForm) -> (usize, String) {
     let full_name = form.native.map_or("", |native| &native.name).replace("&mut ", "&");
     let referent = full_name.trim_start_matches('&');
     let references = full_name.len() - referent.len();

@@ -6,7 +6,7 @@
 
 use pertinent_binding::protocol::Fact;
 use pertinent_binding::source::text::{separated, tuple};
-use pertinent_binding::{Binding, Crossing, Datum, Form, Kind};
+use pertinent_binding::{Binding, Crossing, Datum, DatumKind, ValueForm};
 
 use super::names::{is_primitive, item_to_import, member, outline, short_name, unqualified};
 use super::string;
@@ -41,8 +41,9 @@ impl<'w> ValueWriter<'w> {
     fn new(binding: &'w Binding, datum: &'w Datum<'w>, enclosing: Enclosing) -> Self {
         let form = datum.form;
         let (mut references, type_name) = outline(form);
-        let is_read_by_reference =
-            references > 0 || form.is(Fact::Behind) || matches!(datum.kind, Kind::Record { .. });
+        let is_read_by_reference = references > 0
+            || form.is(Fact::Behind)
+            || matches!(datum.kind, DatumKind::Record { .. });
         let for_parts = Enclosing {
             leaves_type_open: enclosing.leaves_type_open || form.is(Fact::Settled),
             lends_parts: form.is(Fact::Read) && is_read_by_reference,
@@ -63,35 +64,39 @@ impl<'w> ValueWriter<'w> {
 
     fn expression(&self) -> String {
         let referent = match &self.datum.kind {
-            Kind::Text(text) => return self.text(text),
+            DatumKind::Text(text) => return self.text(text),
             // The enumeration is not named in the binding, and is known only by how it is shown.
-            Kind::Name(name, None) if self.datum.form.is(Fact::Shown) => return (*name).to_owned(),
-            Kind::Name(name, None) => return self.text(name),
-            Kind::Name(constant, Some(enumeration)) => member(self.binding, enumeration, constant),
-            Kind::Integer(digits) | Kind::Decimal(digits) => self.number(digits),
-            Kind::Boolean(truth) => truth.to_string(),
-            Kind::Character(character) => format!("{character:?}"),
-            Kind::Unit => "()".to_owned(),
-            Kind::Absent => format!("None{}", self.type_arguments()),
-            Kind::Present(item) => format!("Some({})", self.part(item)),
-            Kind::List(items) | Kind::Set(items) | Kind::Bag(items) => {
+            DatumKind::Name(name, None) if self.datum.form.is(Fact::Shown) => {
+                return (*name).to_owned();
+            }
+            DatumKind::Name(name, None) => return self.text(name),
+            DatumKind::Name(constant, Some(enumeration)) => {
+                member(self.binding, enumeration, constant)
+            }
+            DatumKind::Integer(digits) | DatumKind::Decimal(digits) => self.number(digits),
+            DatumKind::Boolean(truth) => truth.to_string(),
+            DatumKind::Character(character) => format!("{character:?}"),
+            DatumKind::Unit => "()".to_owned(),
+            DatumKind::Absent => format!("None{}", self.type_arguments()),
+            DatumKind::Present(item) => format!("Some({})", self.part(item)),
+            DatumKind::List(items) | DatumKind::Set(items) | DatumKind::Bag(items) => {
                 self.collection(self.parts(items))
             }
-            Kind::Map(entries) => {
+            DatumKind::Map(entries) => {
                 let pairs = entries
                     .iter()
                     .map(|(key, value)| tuple(vec![self.part(key), self.part(value)]));
                 self.collection(pairs.collect())
             }
-            Kind::Record { type_name: Some(path), fields, parts } => {
+            DatumKind::Record { type_name: Some(path), fields, parts } => {
                 let name = short_name(self.binding, path);
                 record(name, fields.unwrap_or_default(), self.parts(parts))
             }
-            Kind::Record { fields: Some(fields), parts, .. } if self.is_struct() => {
+            DatumKind::Record { fields: Some(fields), parts, .. } if self.is_struct() => {
                 record(&self.type_name, fields, self.parts(parts))
             }
-            Kind::Tuple(parts) | Kind::Record { parts, .. } => self.tuple_or_range(parts),
-            Kind::Variable(variable) => self.variable(variable),
+            DatumKind::Tuple(parts) | DatumKind::Record { parts, .. } => self.tuple_or_range(parts),
+            DatumKind::Variable(variable) => self.variable(variable),
         };
         "&".repeat(self.references) + &referent
     }
@@ -181,7 +186,7 @@ impl<'w> ValueWriter<'w> {
 }
 
 /// The type that the user has stated for a number, under `[values]`.
-fn stated_number_type(form: Form<'_>) -> Option<&str> {
+fn stated_number_type(form: ValueForm<'_>) -> Option<&str> {
     match form.crossing {
         Crossing::Integer { type_name, .. } | Crossing::Decimal { type_name, .. } => {
             type_name.as_deref()

@@ -8,9 +8,9 @@
 
 use pertinent_binding::protocol::Fact;
 use pertinent_binding::source::text::{separated, snake_case};
-use pertinent_binding::{Binding, Crossing, Datum, Form, Kind, folded};
+use pertinent_binding::{Binding, Crossing, Datum, DatumKind, ValueForm, folded};
 use pertinent_report::export::readers::without_trailing_zeros;
-use pertinent_spec::Role;
+use pertinent_spec::SortRole;
 
 use crate::rust::dialect::{
     is_primitive, operand, outline, short_name, string, tuple, unqualified,
@@ -26,12 +26,12 @@ pub(super) enum TextType {
 }
 
 /// Whether a result can be compared with a literal of the program's type, and so need not be read.
-pub(super) fn compares_with_literal(form: Form) -> bool {
+pub(super) fn compares_with_literal(form: ValueForm) -> bool {
     !form.has(&|part| !has_literal(part))
 }
 
 /// Whether the outermost layer of a form's type has literals that `==` compares rightly.
-fn has_literal(form: Form) -> bool {
+fn has_literal(form: ValueForm) -> bool {
     let Some(native) = form.native else { return false };
     if native.name.starts_with("&mut") {
         return false;
@@ -53,12 +53,12 @@ fn has_literal(form: Form) -> bool {
 }
 
 /// The program's type for a form, or nothing if the driver has not told it.
-fn native_name<'b>(form: Form<'b>) -> &'b str {
+fn native_name<'b>(form: ValueForm<'b>) -> &'b str {
     form.native.map_or("", |native| &native.name)
 }
 
 /// Whether a number has a type from a library, such as a big integer. It is compared by its digits.
-fn is_library_number(form: Form) -> bool {
+fn is_library_number(form: ValueForm) -> bool {
     match form.crossing {
         Crossing::Integer { type_name: Some(name), .. }
         | Crossing::Decimal { type_name: Some(name), .. } => !is_primitive(name),
@@ -67,7 +67,7 @@ fn is_library_number(form: Form) -> bool {
 }
 
 /// Source for the plain form of the result that `source` gives.
-pub(super) fn read(source: &str, form: Form) -> String {
+pub(super) fn read(source: &str, form: ValueForm) -> String {
     if is_library_number(form) {
         return format!("digits_of({source})");
     }
@@ -102,7 +102,7 @@ pub(super) fn read(source: &str, form: Form) -> String {
 }
 
 /// The number, boolean or character behind any references and smart pointers.
-fn dereferenced(source: &str, form: Form) -> String {
+fn dereferenced(source: &str, form: ValueForm) -> String {
     let type_name = native_name(form);
     if type_name.contains("NonZero") {
         return operand(source) + ".get()";
@@ -124,7 +124,7 @@ fn receiver(source: &str) -> String {
     operand(source.trim_start_matches('&'))
 }
 
-fn read_text(source: &str, form: Form) -> String {
+fn read_text(source: &str, form: ValueForm) -> String {
     let text = receiver(source);
     let type_name = native_name(form);
     if type_name.contains("::Path") {
@@ -136,7 +136,7 @@ fn read_text(source: &str, form: Form) -> String {
     }
 }
 
-fn read_collection(source: &str, form: Form, role: Role) -> String {
+fn read_collection(source: &str, form: ValueForm, role: SortRole) -> String {
     let collection =
         if form.is(Fact::Behind) { format!("&*{}", operand(source)) } else { source.to_owned() };
     let parts = form.parts();
@@ -151,10 +151,10 @@ fn read_collection(source: &str, form: Form, role: Role) -> String {
     } else {
         format!("items_of({}.into_iter().map(|{pattern}| {plain_item}))", operand(&collection))
     };
-    if role == Role::List { items } else { format!("AnyOrder({items})") }
+    if role == SortRole::List { items } else { format!("AnyOrder({items})") }
 }
 
-fn read_record(source: &str, form: Form) -> String {
+fn read_record(source: &str, form: ValueForm) -> String {
     let read_variable = |variable: &str| {
         let components = components(variable, form).into_iter().zip(form.parts());
         tuple(components.map(|(component, part)| read(&component, part)).collect())
@@ -172,7 +172,7 @@ fn read_record(source: &str, form: Form) -> String {
 /// Source for each part of the tuple, the record or the range in the variable `whole`. A part is
 /// borrowed or not just as the driver takes it, since the driver's type for the part is what is
 /// known.
-pub(super) fn components(whole: &str, form: Form) -> Vec<String> {
+pub(super) fn components(whole: &str, form: ValueForm) -> Vec<String> {
     let (references, type_name) = outline(form);
     let borrow = if references > 0 { "&" } else { "" };
     let range_end = |index: usize| ["start", "end"][index];
@@ -194,7 +194,7 @@ pub(super) fn components(whole: &str, form: Form) -> Vec<String> {
 }
 
 /// The address of the object that is behind so many references, and in any `Rc` or `Arc`.
-pub(super) fn address(source: &str, form: Form, references: usize) -> String {
+pub(super) fn address(source: &str, form: ValueForm, references: usize) -> String {
     let layers = if form.is(Fact::Counted) { references + 1 } else { references };
     format!("address_of(&{}{})", "*".repeat(layers), operand(source))
 }
@@ -208,38 +208,40 @@ pub(super) fn expected(datum: &Datum, text_type: TextType) -> String {
     let nested = |part: &Datum| expected(part, TextType::String);
 
     match &datum.kind {
-        Kind::Integer(digits) | Kind::Decimal(digits) if is_library_number(datum.form) => {
+        DatumKind::Integer(digits) | DatumKind::Decimal(digits)
+            if is_library_number(datum.form) =>
+        {
             text(without_trailing_zeros(digits))
         }
-        Kind::Integer(digits) => digits.clone(),
-        Kind::Decimal(digits) => format!("Near({digits})"),
-        Kind::Boolean(truth) => truth.to_string(),
-        Kind::Character(character) => format!("{character:?}"),
-        Kind::Text(content) => text(content),
+        DatumKind::Integer(digits) => digits.clone(),
+        DatumKind::Decimal(digits) => format!("Near({digits})"),
+        DatumKind::Boolean(truth) => truth.to_string(),
+        DatumKind::Character(character) => format!("{character:?}"),
+        DatumKind::Text(content) => text(content),
         // The name of a variant is read as a `&str`.
-        Kind::Name(name, Some(_)) => string(name),
-        Kind::Name(name, None) => text(&folded(name)),
-        Kind::Unit => "()".to_owned(),
-        Kind::Absent => "None".to_owned(),
-        Kind::Present(item) => format!("Some({})", nested(item)),
-        Kind::List(items) => {
+        DatumKind::Name(name, Some(_)) => string(name),
+        DatumKind::Name(name, None) => text(&folded(name)),
+        DatumKind::Unit => "()".to_owned(),
+        DatumKind::Absent => "None".to_owned(),
+        DatumKind::Present(item) => format!("Some({})", nested(item)),
+        DatumKind::List(items) => {
             format!("vec![{}]", separated(items, |item| expected(item, text_type)))
         }
-        Kind::Set(items) | Kind::Bag(items) => {
+        DatumKind::Set(items) | DatumKind::Bag(items) => {
             format!("AnyOrder(vec![{}])", separated(items, nested))
         }
-        Kind::Map(entries) => {
+        DatumKind::Map(entries) => {
             let entries =
                 separated(entries, |(key, value)| tuple(vec![nested(key), nested(value)]));
             format!("AnyOrder(vec![{entries}])")
         }
-        Kind::Tuple(parts) | Kind::Record { parts, .. } => {
+        DatumKind::Tuple(parts) | DatumKind::Record { parts, .. } => {
             tuple(parts.iter().map(nested).collect())
         }
-        Kind::Variable(name) if matches!(datum.form.crossing, Crossing::Captured) => {
+        DatumKind::Variable(name) if matches!(datum.form.crossing, Crossing::Captured) => {
             format!("{name}.clone()")
         }
-        Kind::Variable(name) => address(name, datum.form, 0),
+        DatumKind::Variable(name) => address(name, datum.form, 0),
     }
 }
 
@@ -247,7 +249,8 @@ pub(super) fn expected(datum: &Datum, text_type: TextType) -> String {
 /// An enumeration need not have an equality, so its variants are compared by those names.
 pub(super) fn variant_naming_functions(binding: &Binding) -> Vec<String> {
     let mut functions = Vec::new();
-    let mut forms: Vec<Form> = binding.methods.values().flat_map(|method| method.forms()).collect();
+    let mut forms: Vec<ValueForm> =
+        binding.methods.values().flat_map(|method| method.forms()).collect();
     while let Some(form) = forms.pop() {
         if let Crossing::Names { constants, enumeration: Some(path) } = form.crossing {
             let names = constants.iter().map(|(_, name)| name.as_str());

@@ -1,6 +1,6 @@
 //! The ways in which Rust may write a call and pass its values. The compiler is given each in turn.
 
-use pertinent_binding::protocol::Role;
+use pertinent_binding::protocol::DefinitionRole;
 use pertinent_drive::toolchain::compiled::{CallKind, Snippet, WantedCall};
 
 use super::shapes::type_samples;
@@ -107,7 +107,7 @@ pub(super) fn reassigns_receiver(source: &str) -> bool {
 pub(super) fn receiver_holds(snippet: &Snippet) -> Vec<Hold> {
     let source = &snippet.definition.source;
     let mut holds = Vec::new();
-    if snippet.definition.role != Role::Call || !source.contains("$self") {
+    if snippet.definition.role != DefinitionRole::Call || !source.contains("$self") {
         return holds;
     }
     // An exclusive hold does all that a shared one does, unless the object is an argument too.

@@ -5,7 +5,7 @@
 
 use std::path::{Path, PathBuf};
 
-use pertinent_binding::protocol::Place;
+use pertinent_binding::protocol::SourcePosition;
 use pertinent_drive::toolchain::compiled::{CompileError, ErrorGrade};
 use pertinent_drive::toolchain::show_place;
 use serde::Deserialize;
@@ -108,7 +108,7 @@ impl RustcMessage {
         match self.primary_span().map(RustcSpan::outside_macros) {
             Some(span) if span.file_name == MAIN => error.line = Some(span.line_start as usize),
             Some(span) => {
-                let place = Place { file: span.file_name.clone(), line: span.line_start };
+                let place = SourcePosition { file: span.file_name.clone(), line: span.line_start };
                 error.place = Some(show_place(package, &place));
             }
             None => {}

@@ -6,7 +6,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use pertinent_binding::{Located, Target};
+use pertinent_binding::{Located, TargetConfig};
 use pertinent_drive::toolchain::store::{NamedText, Store};
 use pertinent_drive::toolchain::{Errors, set_up_error};
 use toml::{Table, Value, toml};
@@ -26,7 +26,7 @@ struct Dependency {
 }
 
 /// Writes the package unless it exists, and returns its folder. Cargo keeps what it builds there.
-pub(super) fn write(target: &Target, project: &Path) -> Result<PathBuf, Errors> {
+pub(super) fn write(target: &TargetConfig, project: &Path) -> Result<PathBuf, Errors> {
     let mut dependencies = Table::new();
     for path in &target.path {
         if let Some(Dependency { name, settings }) = local_crate(path, project)? {

@@ -7,7 +7,7 @@
 //! The type of a class's objects is inferred from the first call that creates one, its *defining
 //! creation*. So those calls always come first.
 
-use pertinent_binding::protocol::Role;
+use pertinent_binding::protocol::DefinitionRole;
 use pertinent_drive::toolchain::compiled::{
     CompilerTrial, DriverPlan, GeneratedSource, LineOrigin, Snippet,
 };
@@ -90,12 +90,12 @@ fn add_test_function(source: &mut GeneratedSource, plan: &DriverPlan, calls: &[u
         source.add(&LineOrigin::Definition(position), arm);
     }
     // The set-up has run by the time that it is requested, so it only needs its answer.
-    for (position, _) in plan.with_role(Role::Setup) {
+    for (position, _) in plan.with_role(DefinitionRole::Setup) {
         source.add_boilerplate(format!("Some({position}) => __session.end(),"));
     }
     source.add_boilerplate("_ => break,\n} }\n}");
 
-    for (position, teardown) in plan.with_role(Role::Teardown).rev() {
+    for (position, teardown) in plan.with_role(DefinitionRole::Teardown).rev() {
         let statements = statements(plan, teardown);
         let text = format!(
             "if __session.next_definition() == Some({position}) \
@@ -133,7 +133,7 @@ fn preamble(plan: &DriverPlan) -> GeneratedSource {
 }
 
 fn add_setup(source: &mut GeneratedSource, plan: &DriverPlan) {
-    for (position, setup) in plan.with_role(Role::Setup) {
+    for (position, setup) in plan.with_role(DefinitionRole::Setup) {
         let text = format!("__session.begin({position}); {}", statements(plan, setup));
         source.add(&LineOrigin::Definition(position), text);
     }

@@ -4,7 +4,7 @@
 //! left for the compiler to infer from the call. In the generated source, `__` is the driver's
 //! runtime, and `__::never()` is an expression of any type, for code that never runs.
 
-use pertinent_binding::protocol::Shape;
+use pertinent_binding::protocol::WireShape;
 use pertinent_binding::source::text::{separated, tuple};
 use pertinent_drive::toolchain::compiled::DriverPlan;
 
@@ -21,18 +21,18 @@ pub(super) fn objects_of(class: usize) -> String {
 
 /// Expressions whose types an argument is tried with, where a generic call leaves its type open.
 /// The first leaves the type to the call, and the others are what a person would write.
-pub(super) fn type_samples(shape: &Shape) -> Vec<String> {
-    if *shape == Shape::Captured {
+pub(super) fn type_samples(shape: &WireShape) -> Vec<String> {
+    if *shape == WireShape::Captured {
         return [ANY_TYPE, "0_u64", "\"\""].map(String::from).into();
     }
     let owned = literal(shape, "String::new()");
     let mut samples = vec![ANY_TYPE.to_owned(), literal(shape, "\"\""), owned.clone()];
-    if matches!(shape, Shape::Integer { r#type: None }) {
+    if matches!(shape, WireShape::Integer { r#type: None }) {
         samples.push("0_usize".to_owned());
     }
     // This one is a reference to the owned value.
     samples.push(format!("&*Box::leak(Box::new({owned}))"));
-    if let Shape::Tuple { items } = shape
+    if let WireShape::Tuple { items } = shape
         && let [start, _] = &items[..]
     {
         let bound = literal(start, "\"\"");
@@ -43,79 +43,83 @@ pub(super) fn type_samples(shape: &Shape) -> Vec<String> {
 }
 
 /// An expression with the type that a literal of a shape would have. Any string in it is `text`.
-fn literal(shape: &Shape, text: &str) -> String {
+fn literal(shape: &WireShape, text: &str) -> String {
     match shape {
-        Shape::Integer { r#type: Some(name) }
-        | Shape::Decimal { r#type: Some(name) }
-        | Shape::Name { r#enum: Some(name), .. }
-        | Shape::Record { r#type: Some(name), .. } => format!("__::never::<{name}>()"),
-        Shape::Integer { .. } => "0".to_owned(),
-        Shape::Decimal { .. } => "0.0".to_owned(),
-        Shape::Boolean => "false".to_owned(),
-        Shape::Character => "' '".to_owned(),
-        Shape::Unit => "()".to_owned(),
-        Shape::String | Shape::Name { .. } => text.to_owned(),
-        Shape::List { item } | Shape::Set { item } | Shape::Bag { item } => {
+        WireShape::Integer { r#type: Some(name) }
+        | WireShape::Decimal { r#type: Some(name) }
+        | WireShape::Name { r#enum: Some(name), .. }
+        | WireShape::Record { r#type: Some(name), .. } => format!("__::never::<{name}>()"),
+        WireShape::Integer { .. } => "0".to_owned(),
+        WireShape::Decimal { .. } => "0.0".to_owned(),
+        WireShape::Boolean => "false".to_owned(),
+        WireShape::Character => "' '".to_owned(),
+        WireShape::Unit => "()".to_owned(),
+        WireShape::String | WireShape::Name { .. } => text.to_owned(),
+        WireShape::List { item } | WireShape::Set { item } | WireShape::Bag { item } => {
             format!("vec![{}]", literal(item, text))
         }
-        Shape::Map { key, value } => {
+        WireShape::Map { key, value } => {
             format!("vec![({}, {})]", literal(key, text), literal(value, text))
         }
-        Shape::Option { item } => format!("Some({})", literal(item, text)),
-        Shape::Tuple { items } | Shape::Record { items, .. } => {
+        WireShape::Option { item } => format!("Some({})", literal(item, text)),
+        WireShape::Tuple { items } | WireShape::Record { items, .. } => {
             tuple(items.iter().map(|item| literal(item, text)).collect())
         }
-        Shape::Object { .. } | Shape::Captured => ANY_TYPE.to_owned(),
+        WireShape::Object { .. } | WireShape::Captured => ANY_TYPE.to_owned(),
     }
 }
 
 /// The type of a number, if it is one that the runtime does not know, such as a big integer. Such
 /// a number crosses as its digits.
-fn custom_number_type(shape: &Shape) -> Option<&str> {
-    let (Shape::Integer { r#type } | Shape::Decimal { r#type }) = shape else { return None };
+fn custom_number_type(shape: &WireShape) -> Option<&str> {
+    let (WireShape::Integer { r#type } | WireShape::Decimal { r#type }) = shape else {
+        return None;
+    };
     r#type.as_deref().filter(|name| !is_primitive(name))
 }
 
 /// An expression for the runtime's value that builds arguments of a shape from JSON.
-pub(super) fn builder(plan: &DriverPlan, shape: &Shape) -> String {
+pub(super) fn builder(plan: &DriverPlan, shape: &WireShape) -> String {
     if let Some(name) = custom_number_type(shape) {
         return format!("__::shapes::Digits::<{name}>(Default::default())");
     }
     let unqualified = match shape {
-        Shape::Integer { .. } => "Integer".to_owned(),
-        Shape::Decimal { .. } => "Decimal".to_owned(),
-        Shape::Boolean => "Boolean".to_owned(),
-        Shape::Character => "Character".to_owned(),
-        Shape::Unit => "Unit".to_owned(),
-        Shape::Captured => "Captured".to_owned(),
-        Shape::String | Shape::Name { r#enum: None, .. } => "Text".to_owned(),
-        Shape::Name { names, r#enum: Some(enumeration) } => {
+        WireShape::Integer { .. } => "Integer".to_owned(),
+        WireShape::Decimal { .. } => "Decimal".to_owned(),
+        WireShape::Boolean => "Boolean".to_owned(),
+        WireShape::Character => "Character".to_owned(),
+        WireShape::Unit => "Unit".to_owned(),
+        WireShape::Captured => "Captured".to_owned(),
+        WireShape::String | WireShape::Name { r#enum: None, .. } => "Text".to_owned(),
+        WireShape::Name { names, r#enum: Some(enumeration) } => {
             let variant = |name: &String| {
                 format!("({}, || {})", string(name), member(&plan.binding, enumeration, name))
             };
             format!("Variants([{}])", separated(names, variant))
         }
-        Shape::List { item } | Shape::Set { item } | Shape::Bag { item } => {
+        WireShape::List { item } | WireShape::Set { item } | WireShape::Bag { item } => {
             format!("List({})", builder(plan, item))
         }
-        Shape::Map { key, value } => {
+        WireShape::Map { key, value } => {
             format!("Map({}, {})", builder(plan, key), builder(plan, value))
         }
-        Shape::Option { item } => format!("Optional({})", builder(plan, item)),
-        Shape::Record { fields, items, r#type: Some(name) } => {
+        WireShape::Option { item } => format!("Optional({})", builder(plan, item)),
+        WireShape::Record { fields, items, r#type: Some(name) } => {
             let parts = part_variables(items.len());
             let construction = record(short_name(&plan.binding, name), fields, parts.clone());
             format!("Record({}, |{}| {construction})", tuple_builder(plan, items), tuple(parts))
         }
-        Shape::Tuple { items } | Shape::Record { items, .. } => return tuple_builder(plan, items),
-        Shape::Object { .. } => {
+        WireShape::Tuple { items } | WireShape::Record { items, .. } => {
+            return tuple_builder(plan, items);
+        }
+        WireShape::Object { .. } => {
             return plan.class_of(shape).map_or(UNBOUND_CLASS.to_owned(), objects_of);
         }
     };
     format!("__::shapes::{unqualified}")
 }
 
-fn tuple_builder(plan: &DriverPlan, items: &[Shape]) -> String {
+fn tuple_builder(plan: &DriverPlan, items: &[WireShape]) -> String {
     let builders = items.iter().map(|item| builder(plan, item)).collect();
     format!("__::shapes::Tuple({})", tuple(builders))
 }
@@ -125,46 +129,46 @@ fn part_variables(count: usize) -> Vec<String> {
 }
 
 /// An expression that turns the result in the variable `__got` into JSON.
-pub(super) fn reader(plan: &DriverPlan, shape: &Shape) -> String {
+pub(super) fn reader(plan: &DriverPlan, shape: &WireShape) -> String {
     if custom_number_type(shape).is_some() {
         return "__got.digits()".to_owned();
     }
     match shape {
-        Shape::Integer { .. }
-        | Shape::Decimal { .. }
-        | Shape::Boolean
-        | Shape::Character
-        | Shape::String => format!("__got.scalar({})", builder(plan, shape)),
-        Shape::Unit => "__got.ignored()".to_owned(),
-        Shape::Captured => "__got.captured()".to_owned(),
-        Shape::Name { r#enum: None, .. } => "__got.name()".to_owned(),
-        Shape::Name { names, r#enum: Some(enumeration) } => {
+        WireShape::Integer { .. }
+        | WireShape::Decimal { .. }
+        | WireShape::Boolean
+        | WireShape::Character
+        | WireShape::String => format!("__got.scalar({})", builder(plan, shape)),
+        WireShape::Unit => "__got.ignored()".to_owned(),
+        WireShape::Captured => "__got.captured()".to_owned(),
+        WireShape::Name { r#enum: None, .. } => "__got.name()".to_owned(),
+        WireShape::Name { names, r#enum: Some(enumeration) } => {
             variant_reader(plan, enumeration, names)
         }
-        Shape::List { item } | Shape::Set { item } | Shape::Bag { item } => {
+        WireShape::List { item } | WireShape::Set { item } | WireShape::Bag { item } => {
             format!("__got.items().list({})", reading_closure(plan, item))
         }
-        Shape::Map { key, value } => {
-            let entry = Shape::Tuple { items: vec![(**key).clone(), (**value).clone()] };
+        WireShape::Map { key, value } => {
+            let entry = WireShape::Tuple { items: vec![(**key).clone(), (**value).clone()] };
             format!("__got.items().map({})", reading_closure(plan, &entry))
         }
-        Shape::Option { item } => format!("__got.option({})", reading_closure(plan, item)),
-        Shape::Tuple { items } => {
+        WireShape::Option { item } => format!("__got.option({})", reading_closure(plan, item)),
+        WireShape::Tuple { items } => {
             let variables = part_variables(items.len());
             let parts = part_readers(plan, variables.iter().cloned(), items);
             let pattern = tuple(variables);
             format!("{{ let (__whole, {pattern}) = __got.split(); __whole.join(vec![{parts}]) }}")
         }
-        Shape::Record { fields, items, .. } => {
+        WireShape::Record { fields, items, .. } => {
             let sources = (0..items.len()).map(|index| field_of_result(fields, index));
             let parts = part_readers(plan, sources, items);
             format!("{{ let __parts = vec![{parts}]; __got.record(__parts) }}")
         }
-        Shape::Object { .. } => format!("{}.handle(__got)", builder(plan, shape)),
+        WireShape::Object { .. } => format!("{}.handle(__got)", builder(plan, shape)),
     }
 }
 
-fn reading_closure(plan: &DriverPlan, shape: &Shape) -> String {
+fn reading_closure(plan: &DriverPlan, shape: &WireShape) -> String {
     format!("|mut __got| {}", reader(plan, shape))
 }
 
@@ -172,7 +176,7 @@ fn reading_closure(plan: &DriverPlan, shape: &Shape) -> String {
 fn part_readers(
     plan: &DriverPlan,
     sources: impl Iterator<Item = String>,
-    shapes: &[Shape],
+    shapes: &[WireShape],
 ) -> String {
     separated(sources.zip(shapes), |(source, shape)| {
         format!("__::results::read({source}, {})?", reading_closure(plan, shape))

@@ -6,7 +6,7 @@
 //! with `__`, which leaves every other name to the user's source. `__` itself is the runtime, and
 //! `__call` is the request in hand.
 
-use pertinent_binding::protocol::{Role, Shape};
+use pertinent_binding::protocol::{DefinitionRole, WireShape};
 use pertinent_binding::source::text::separated;
 use pertinent_drive::toolchain::compiled::{DriverPlan, Snippet};
 use serde_json::Value as Json;
@@ -93,7 +93,7 @@ impl CallWriter<'_> {
     /// whose variables it may need, only so that the compiler infers its types.
     fn description(&self) -> String {
         let parameters = self.parameter_declarations();
-        let setups = self.plan.with_role(Role::Setup);
+        let setups = self.plan.with_role(DefinitionRole::Setup);
         let setup: String = setups.map(|(_, setup)| statements(self.plan, setup) + "\n").collect();
         let call = self.call_statements("__type.tie(&__value)");
         let result = self.reading("__type.result()", "&__::Json::Null");
@@ -210,13 +210,13 @@ impl CallWriter<'_> {
     /// around the call's value. A new object is kept under `handle`.
     fn reading(&self, got: &str, handle: &str) -> String {
         let definition = &self.snippet.definition;
-        let creates = definition.role == Role::Create;
+        let creates = definition.role == DefinitionRole::Create;
         let sentinels = string(&Json::from(definition.sentinels.clone()).to_string());
 
         // Each step does nothing unless the value is a future, a `Result` or an `Option`.
         let mut steps = format!("let mut __got = {got}.awaited()?.succeeded()?; ");
         let can_be_absent =
-            matches!(definition.result, None | Some(Shape::Option { .. } | Shape::Unit));
+            matches!(definition.result, None | Some(WireShape::Option { .. } | WireShape::Unit));
         if creates || !can_be_absent || definition.sentinels.contains(&Json::Null) {
             steps += &format!("let mut __got = __got.present({sentinels})?; ");
         }
@@ -247,7 +247,7 @@ fn built_argument(position: usize) -> String {
 }
 
 /// The class of the first object at any depth in a shape.
-fn class_within(plan: &DriverPlan, shape: &Shape) -> Option<usize> {
+fn class_within(plan: &DriverPlan, shape: &WireShape) -> Option<usize> {
     let in_parts = || shape.parts().into_iter().find_map(|part| class_within(plan, part));
     plan.class_of(shape).or_else(in_parts)
 }

@@ -7,7 +7,7 @@
 use std::path::PathBuf;
 
 use pertinent_program::Mutant;
-use pertinent_report::{Fate, MutationReport, counted};
+use pertinent_report::{MutantStatus, MutationReport, counted};
 use pertinent_session::files::{self, shown};
 use pertinent_session::project::Project;
 use pertinent_syntax::limits::FILE_BYTES;
@@ -17,7 +17,7 @@ use crate::output::bad_input;
 
 const FILE: &str = "equivalent-mutants.txt";
 
-pub const MARKED: Fate = Fate::Ignored("marked as equivalent");
+pub const MARKED: MutantStatus = MutantStatus::Ignored("marked as equivalent");
 
 pub struct Equivalents {
     path: PathBuf,
@@ -57,22 +57,31 @@ impl Equivalents {
 
     /// What a mutant counts as, given how its tests went. A marked mutant is still run, since a
     /// test that detects it shows the mark to be wrong.
-    pub fn review(&self, mutant: &Mutant, fate: Fate, warnings: &mut Vec<Diagnostic>) -> Fate {
-        match fate {
-            Fate::Killed if self.is_marked(mutant) => {
+    pub fn review(
+        &self,
+        mutant: &Mutant,
+        status: MutantStatus,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> MutantStatus {
+        match status {
+            MutantStatus::Killed if self.is_marked(mutant) => {
                 let message = format!(
                     "mutant `{}` is marked as equivalent, but a test detects it",
                     mutant.id
                 );
                 let help = format!("remove its line from `{}`", shown(&self.path));
                 warnings.push(Diagnostic::new(Code::Ignored, None, message).help(help));
-                fate
+                status
             }
-            Fate::Pending | Fate::Survived | Fate::NoCoverage if self.is_marked(mutant) => MARKED,
-            Fate::Survived | Fate::NoCoverage if mutant.is_idle => {
-                Fate::Ignored("no code depends on the declaration that it changes")
+            MutantStatus::Pending | MutantStatus::Survived | MutantStatus::NoCoverage
+                if self.is_marked(mutant) =>
+            {
+                MARKED
             }
-            _ => fate,
+            MutantStatus::Survived | MutantStatus::NoCoverage if mutant.is_idle => {
+                MutantStatus::Ignored("no code depends on the declaration that it changes")
+            }
+            _ => status,
         }
     }
 

@@ -8,7 +8,8 @@ use std::fmt::Write;
 
 use pertinent_semantics::{Call, Model, Namer};
 use pertinent_spec::{
-    MethodKind, ObjectId, OpenFormula, Request, Shape, Spec, Synchronisation, Term, Value, Variable,
+    MethodKind, ObjectId, OpenFormula, Request, SortShape, Spec, Synchronisation, Term, Value,
+    Variable,
 };
 use pertinent_syntax::{Code, Diagnostic, formula, lex};
 
@@ -64,10 +65,10 @@ impl Simulation {
     fn parse(&self, spec: &mut Spec, text: &str) -> Result<OpenFormula, Diagnostic> {
         let mut earlier_events = String::new();
         let mut name_count = 0;
-        for transit in self.transits() {
-            let names = &transit.after.namer.names;
+        for firing in self.firings() {
+            let names = &firing.after.namer.names;
             if names.len() > name_count {
-                _ = writeln!(earlier_events, "<{}>", transit.call.show(spec, names, true));
+                _ = writeln!(earlier_events, "<{}>", firing.call.show(spec, names, true));
             }
             name_count = names.len();
         }
@@ -177,7 +178,7 @@ impl<'a> CallReader<'a> {
         // Only an object can be given a name. Any other unknown word is a mistyped value.
         let Variable { name, sort, .. } = &self.variables[index];
         let sort = &spec.sorts[*sort];
-        if !matches!(sort.shape, Shape::Object(_)) {
+        if !matches!(sort.shape, SortShape::Object(_)) {
             let message = format!("`{name}` is no value of `{}`", sort.name);
             return Err(Diagnostic::new(Code::UnknownName, term.span, message)
                 .help("write a value, or `_` to see the result"));

@@ -1,16 +1,18 @@
 //! The steps that a user has taken through a specification, and what can be said of the next. Each
 //! command of `sim` is a method here, which returns the text to print.
 //!
-//! A call may be able to happen in several *ways*. Each way is a `Transit`, which has the call with
-//! its results, the axioms that fire, and the situation after them.
+//! A call may be able to happen in several *ways*. Each way is a `CallFiring`, which has the call
+//! with its results, the axioms that fire, and the situation after them.
 
 use std::fmt::Write;
 
-use pertinent_analysis::{Transit, Ways, examples, marking, receivers, shown_name, ways};
+use pertinent_analysis::{
+    CallFiring, CallFirings, example_calls, firings_of, marking, receivers, shown_name,
+};
 use pertinent_oracle::why_refused;
 use pertinent_report::excerpts;
 use pertinent_semantics::{Call, FormulaTest, Model, Ranges, Situation};
-use pertinent_session::Refusal;
+use pertinent_session::InputErrors;
 use pertinent_session::project::Project;
 use pertinent_spec::{ClassId, MethodId, MethodKind, ObjectId, Spec, Value};
 use pertinent_syntax::{Diagnostic, Span};
@@ -20,7 +22,7 @@ use crate::output::{self, bad_input};
 
 enum SimulatedCall {
     Fired {
-        ways: Vec<Transit>,
+        ways: Vec<CallFiring>,
         /// The index of the way that was taken.
         taken: usize,
     },
@@ -37,7 +39,11 @@ pub struct Simulation {
 }
 
 impl Simulation {
-    pub fn start(project: &Project, spec: &Spec, focus: &[String]) -> Result<Simulation, Refusal> {
+    pub fn start(
+        project: &Project,
+        spec: &Spec,
+        focus: &[String],
+    ) -> Result<Simulation, InputErrors> {
         let model = project.model(spec)?;
         let classes: Vec<ClassId> = spec.concrete_classes().collect();
         if classes.is_empty() {
@@ -61,7 +67,7 @@ impl Simulation {
     }
 
     /// The way that each call has taken, leaving out the refused ones.
-    pub(super) fn transits(&self) -> impl Iterator<Item = &Transit> {
+    pub(super) fn firings(&self) -> impl Iterator<Item = &CallFiring> {
         self.steps.iter().filter_map(|step| match step {
             SimulatedCall::Fired { ways, taken } => Some(&ways[*taken]),
             SimulatedCall::Refused(_) => None,
@@ -70,7 +76,7 @@ impl Simulation {
 
     /// Where the steps so far have led.
     pub(super) fn situation(&self) -> &Situation {
-        self.transits().last().map_or(&self.start, |transit| &transit.after)
+        self.firings().last().map_or(&self.start, |firing| &firing.after)
     }
 
     /// The tokens of each object, a call for each case that can happen, and the methods with none.
@@ -86,15 +92,15 @@ impl Simulation {
         let mut cannot_fire = Vec::new();
         let mut not_known = Vec::new();
         for (receiver, method) in self.callable(spec) {
-            let (found, is_certain) = examples(&model, situation, receiver, method);
+            let (found, is_certain) = example_calls(&model, situation, receiver, method);
             if found.is_empty() {
                 let list = if is_certain { &mut cannot_fire } else { &mut not_known };
                 list.push(self.method_name(spec, receiver, method));
                 continue;
             }
             let names_class = self.focus.len() > 1;
-            let show = |transit: &Transit| {
-                transit.call.show(spec, &transit.after.namer.names, names_class)
+            let show = |firing: &CallFiring| {
+                firing.call.show(spec, &firing.after.namer.names, names_class)
             };
             let mut calls: Vec<String> = found.iter().map(show).collect();
             calls.dedup();
@@ -170,13 +176,13 @@ impl Simulation {
     }
 
     /// The ways in which a call can happen, with new objects under the names that the user gave.
-    fn ways(&self, spec: &Spec, typed: &TypedCall) -> Result<Ways, Diagnostic> {
+    fn ways(&self, spec: &Spec, typed: &TypedCall) -> Result<CallFirings, Diagnostic> {
         let situation = self.situation();
-        let mut ways =
-            ways(&self.model(spec), situation, &typed.call).map_err(|stop| stop.diagnostic())?;
-        for transit in &mut ways.transits {
+        let mut ways = firings_of(&self.model(spec), situation, &typed.call)
+            .map_err(|stop| stop.diagnostic())?;
+        for firing in &mut ways.firings {
             let invented_names =
-                transit.after.namer.names.iter_mut().skip(situation.namer.names.len());
+                firing.after.namer.names.iter_mut().skip(situation.namer.names.len());
             for (invented, given) in invented_names.zip(&typed.new_names) {
                 invented.clone_from(given);
             }
@@ -185,9 +191,9 @@ impl Simulation {
     }
 
     /// Says whether a call can happen, and shows the places in the specification that decide that.
-    fn explanation(&self, spec: &Spec, call: &Call<Option<Value>>, ways: &Ways) -> String {
-        if let Some(transit) = ways.transits.first() {
-            let fired = transit.fired.iter().map(|&axiom| (spec.axioms[axiom].span, "this fires"));
+    fn explanation(&self, spec: &Spec, call: &Call<Option<Value>>, ways: &CallFirings) -> String {
+        if let Some(firing) = ways.firings.first() {
+            let fired = firing.fired.iter().map(|&axiom| (spec.axioms[axiom].span, "this fires"));
             return with_excerpts(spec, "it can happen", fired.collect());
         }
         if let Some(other) = self.with_other_results(spec, call) {
@@ -205,12 +211,12 @@ impl Simulation {
     }
 
     /// A way in which a call can happen with the same inputs, whatever its results are.
-    fn with_other_results(&self, spec: &Spec, call: &Call<Option<Value>>) -> Option<Transit> {
+    fn with_other_results(&self, spec: &Spec, call: &Call<Option<Value>>) -> Option<CallFiring> {
         let model = self.model(spec);
         let input_count = model.inputs(call.method);
         let inputs_only =
             call.map(|position, value| if position < input_count { value.clone() } else { None });
-        ways(&model, self.situation(), &inputs_only).ok()?.transits.into_iter().next()
+        firings_of(&model, self.situation(), &inputs_only).ok()?.firings.into_iter().next()
     }
 
     /// Says whether a call can happen, and why, without making it.
@@ -229,8 +235,8 @@ impl Simulation {
                 "it is outside `Assume`, takes a value out of its range, or turns on rounding",
             ));
         }
-        if !ways.transits.is_empty() {
-            self.steps.push(SimulatedCall::Fired { ways: ways.transits, taken: 0 });
+        if !ways.firings.is_empty() {
+            self.steps.push(SimulatedCall::Fired { ways: ways.firings, taken: 0 });
             return Ok(self.last_step(spec));
         }
 
@@ -251,7 +257,7 @@ impl Simulation {
         let Some(SimulatedCall::Fired { ways, taken }) = self.steps.last() else {
             return self.state(spec);
         };
-        let Transit { call, fired, after } = &ways[*taken];
+        let CallFiring { call, fired, after } = &ways[*taken];
         let mut line = format!("  fired {}", call.show(spec, &after.namer.names, false));
         // The first axiom is that of the call itself. The others are those that it synchronises
         // with.

@@ -2,9 +2,9 @@
 
 use pertinent_purpose::{Purpose, Reference};
 use pertinent_report::test_json;
-use pertinent_select::purpose::{Aim, Classes, amended};
+use pertinent_select::purpose::{ClassPurpose, ClassReference, amended};
 use pertinent_semantics::Test;
-use pertinent_session::Refusal;
+use pertinent_session::InputErrors;
 use pertinent_session::project::Project;
 use pertinent_session::suite::{REPAIR_ADVICE, Suite, stale};
 use pertinent_spec::{ClassId, Spec};
@@ -14,9 +14,13 @@ use serde_json::Value as Json;
 use super::loaded::{LoadedSuite, SuitePurposes};
 use super::text::SuiteText;
 use super::{SuiteSpecification, Tool};
-use crate::output::{Format, Outcome};
+use crate::output::{CommandOutput, Format};
 
-pub(super) fn run(tool: &Tool, spec: &mut Spec, format: Format) -> Result<Outcome, Refusal> {
+pub(super) fn run(
+    tool: &Tool,
+    spec: &mut Spec,
+    format: Format,
+) -> Result<CommandOutput, InputErrors> {
     let input = tool.input();
     let project = Project::load(&input.path, spec, true)?;
     let options = project.options(spec, &input.focus)?;
@@ -28,15 +32,16 @@ pub(super) fn run(tool: &Tool, spec: &mut Spec, format: Format) -> Result<Outcom
     let given = tool.given_purposes();
     let purposes =
         SuitePurposes::read(given, &text, &mut spec.sources, &project.folder, &mut warnings)?;
-    let purposes = purposes.resolve(|purpose| Aim::read(spec, purpose, &options, &mut warnings))?;
+    let purposes =
+        purposes.resolve(|purpose| ClassPurpose::read(spec, purpose, &options, &mut warnings))?;
 
     let model = project.model(spec)?;
     let tests = suite.grounded(&model, &options.observing).collect();
-    let specification = &Classes { model: &model, options: &options };
+    let specification = &ClassReference { model: &model, options: &options };
     tool.apply(LoadedSuite { specification, text, tests, purposes, warnings }, format)
 }
 
-impl SuiteSpecification for Classes<'_> {
+impl SuiteSpecification for ClassReference<'_> {
     const REPAIR_ADVICE: Option<&'static str> = Some(REPAIR_ADVICE);
 
     fn sources(&self) -> &Sources {
@@ -55,8 +60,8 @@ impl SuiteSpecification for Classes<'_> {
         test.methods(self.model.spec).len()
     }
 
-    fn purpose<'p>(&self, aim: &'p Aim) -> &'p Purpose {
-        &aim.purpose
+    fn purpose<'p>(&self, class_purpose: &'p ClassPurpose) -> &'p Purpose {
+        &class_purpose.automaton
     }
 
     fn objection(&self, test: &Test, span: Span) -> Diagnostic {
@@ -69,7 +74,11 @@ impl SuiteSpecification for Classes<'_> {
 
     /// Several classes may have the purpose's methods. The new test stays with those that the old
     /// test calls.
-    fn regenerated(&self, aim: &Aim, old: Option<&Test>) -> Result<Test, Diagnostic> {
+    fn regenerated(
+        &self,
+        class_purpose: &ClassPurpose,
+        old: Option<&Test>,
+    ) -> Result<Test, Diagnostic> {
         let mut options = self.options.clone();
         if let Some(old) = old {
             let methods = &self.model.spec.methods;
@@ -79,6 +88,8 @@ impl SuiteSpecification for Classes<'_> {
                 options.focus.retain(is_called);
             }
         }
-        Classes { model: self.model, options: &options }.synthesise(aim)?.found(&aim.purpose)
+        ClassReference { model: self.model, options: &options }
+            .synthesise(class_purpose)?
+            .found(&class_purpose.automaton)
     }
 }

@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 use std::path::Path;
 
 use pertinent_report::{counted, provenance};
-use pertinent_session::Refusal;
+use pertinent_session::InputErrors;
 use pertinent_session::files;
 use pertinent_syntax::{Code, Diagnostic, Sources};
 use serde_json::{Value as Json, json};
@@ -16,7 +16,7 @@ use super::SuiteSpecification;
 use super::loaded::LoadedSuite;
 use super::text::{EntryEdit, SuiteText};
 use crate::destination::Destination;
-use crate::output::{Format, Outcome, Status, bad_input};
+use crate::output::{CommandOutput, Format, Status, bad_input};
 
 /// Which of some purposes each test of a suite serves.
 struct Matches<'a, S: SuiteSpecification> {
@@ -99,7 +99,12 @@ impl<'a, S: SuiteSpecification> Matches<'a, S> {
     }
 
     /// The outcome of a command that has picked out the tests `chosen`.
-    fn outcome(self, chosen: &[usize], format: Format, text: impl FnOnce() -> String) -> Outcome {
+    fn outcome(
+        self,
+        chosen: &[usize],
+        format: Format,
+        text: impl FnOnce() -> String,
+    ) -> CommandOutput {
         let unserved: Vec<&String> =
             self.unserved().into_iter().map(|purpose| self.purpose_name(purpose)).collect();
         let json = || {
@@ -114,12 +119,12 @@ impl<'a, S: SuiteSpecification> Matches<'a, S> {
         }
         remarks += &format!("{} of {}\n", chosen.len(), counted(self.served.len(), "test"));
         let status = Status::Pass.considering(&self.problems);
-        Outcome { status, result, diagnostics: self.problems, remarks }
+        CommandOutput { status, result, diagnostics: self.problems, remarks }
     }
 }
 
 /// Prints the tests that serve any of the given purposes.
-pub(super) fn find<S: SuiteSpecification>(suite: &LoadedSuite<S>, format: Format) -> Outcome {
+pub(super) fn find<S: SuiteSpecification>(suite: &LoadedSuite<S>, format: Format) -> CommandOutput {
     let matches = Matches::new(suite, suite.purposes.given.iter().collect());
     let found: Vec<usize> =
         (0..suite.tests.len()).filter(|&index| !matches.served[index].is_empty()).collect();
@@ -134,7 +139,7 @@ pub(super) fn minimize<S: SuiteSpecification>(
     original: &Path,
     output: Option<Destination>,
     format: Format,
-) -> Result<Outcome, Refusal> {
+) -> Result<CommandOutput, InputErrors> {
     if let Some(destination) = output {
         check_output(destination, original, suite.sources())?;
     }

@@ -3,7 +3,7 @@
 
 use pertinent_purpose::{Purpose, Reference, Synthesis};
 use pertinent_reactive::Synthesiser;
-use pertinent_session::Refusal;
+use pertinent_session::InputErrors;
 use pertinent_session::files::{self, SUITE_BYTES, has_extension};
 use pertinent_syntax::{Code, Diagnostic, Sources, Span, trace};
 use serde_json::Value as Json;
@@ -11,8 +11,8 @@ use serde_json::Value as Json;
 use super::loaded::{LoadedSuite, SuitePurposes};
 use super::text::SuiteText;
 use super::{SuiteArguments, SuiteSpecification, Tool};
-use crate::output::{Format, Outcome, bad_input};
-use crate::reactive::stored::{self, StoredTest};
+use crate::output::{CommandOutput, Format, bad_input};
+use crate::reactive::stored::{self, StoredGraphTest};
 use crate::reactive::{LoadedSystem, refuse_class_flags};
 
 pub fn run(
@@ -20,7 +20,7 @@ pub fn run(
     arguments: &SuiteArguments,
     sources: &mut Sources,
     format: Format,
-) -> Result<Outcome, Refusal> {
+) -> Result<CommandOutput, InputErrors> {
     let tool = &arguments.tool;
     let input = tool.input();
     refuse_class_flags(&[("--focus", !input.focus.is_empty())])?;
@@ -56,18 +56,22 @@ struct SystemSpecification<'a> {
 }
 
 impl Reference for SystemSpecification<'_> {
-    type Test = StoredTest;
+    type Test = StoredGraphTest;
     type Purpose = Purpose;
 
-    fn synthesise(&self, purpose: &Purpose) -> Result<Synthesis<StoredTest>, Diagnostic> {
-        Ok(self.synthesiser.synthesise(purpose)?.map(StoredTest::from))
+    fn synthesise(&self, purpose: &Purpose) -> Result<Synthesis<StoredGraphTest>, Diagnostic> {
+        Ok(self.synthesiser.synthesise(purpose)?.map(StoredGraphTest::from))
     }
 
-    fn conforms(&self, stored: &StoredTest) -> Result<bool, Diagnostic> {
+    fn conforms(&self, stored: &StoredGraphTest) -> Result<bool, Diagnostic> {
         self.synthesiser.conforms(stored.graph())
     }
 
-    fn weakly_refines(&self, stored: &StoredTest, purpose: &Purpose) -> Result<bool, Diagnostic> {
+    fn weakly_refines(
+        &self,
+        stored: &StoredGraphTest,
+        purpose: &Purpose,
+    ) -> Result<bool, Diagnostic> {
         self.synthesiser.weakly_refines(stored.graph(), purpose)
     }
 }
@@ -77,15 +81,15 @@ impl SuiteSpecification for SystemSpecification<'_> {
         self.sources
     }
 
-    fn line(&self, stored: &StoredTest) -> String {
+    fn line(&self, stored: &StoredGraphTest) -> String {
         format!("{}, {}", trace::formula(stored.graph().events()), stored.graph().expected)
     }
 
-    fn json(&self, stored: &StoredTest) -> Json {
+    fn json(&self, stored: &StoredGraphTest) -> Json {
         stored.annotated.json()
     }
 
-    fn event_count(&self, stored: &StoredTest) -> usize {
+    fn event_count(&self, stored: &StoredGraphTest) -> usize {
         stored.graph().events().len()
     }
 
@@ -93,14 +97,14 @@ impl SuiteSpecification for SystemSpecification<'_> {
         purpose
     }
 
-    fn objection(&self, stored: &StoredTest, span: Span) -> Diagnostic {
+    fn objection(&self, stored: &StoredGraphTest, span: Span) -> Diagnostic {
         match stored.staleness(&self.synthesiser) {
             Ok(Some(error)) | Err(error) => error,
             Ok(None) => Diagnostic::new(Code::StaleTest, span, stored::STALE),
         }
     }
 
-    fn amended(&self, stored: &StoredTest) -> Option<StoredTest> {
-        self.synthesiser.amended(stored.graph()).map(StoredTest::from)
+    fn amended(&self, stored: &StoredGraphTest) -> Option<StoredGraphTest> {
+        self.synthesiser.amended(stored.graph()).map(StoredGraphTest::from)
     }
 }

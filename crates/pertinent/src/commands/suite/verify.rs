@@ -8,7 +8,7 @@
 use std::path::Path;
 
 use pertinent_report::counted;
-use pertinent_session::Refusal;
+use pertinent_session::InputErrors;
 use pertinent_session::files;
 use pertinent_syntax::{Code, Diagnostic};
 use serde_json::{Value as Json, json};
@@ -17,7 +17,7 @@ use super::SuiteSpecification;
 use super::loaded::LoadedSuite;
 use super::text::{EntryEdit, NewLine};
 use crate::destination::Destination;
-use crate::output::{Format, Outcome, Status};
+use crate::output::{CommandOutput, Format, Status};
 
 /// How a test stands with today's specification.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -53,20 +53,20 @@ impl Validity {
 }
 
 /// Something that is wrong with a test.
-struct Problem {
+struct TestProblem {
     diagnostic: Diagnostic,
     /// The help that speaks of `--repair`. It is kept apart, since it is wrong once that has
     /// failed.
     repair_advice: Option<&'static str>,
 }
 
-impl Problem {
-    fn plain(diagnostic: Diagnostic) -> Problem {
-        Problem { diagnostic, repair_advice: None }
+impl TestProblem {
+    fn plain(diagnostic: Diagnostic) -> TestProblem {
+        TestProblem { diagnostic, repair_advice: None }
     }
 
-    fn beyond_repair(self) -> Problem {
-        Problem {
+    fn beyond_repair(self) -> TestProblem {
+        TestProblem {
             diagnostic: self.diagnostic.label("this cannot be repaired, and is left as it is"),
             repair_advice: self.repair_advice.and(Some("edit or remove the test, or its purpose")),
         }
@@ -104,7 +104,7 @@ pub(super) fn run<S: SuiteSpecification>(
     suite: &LoadedSuite<S>,
     repair_path: Option<&Path>,
     format: Format,
-) -> Result<Outcome, Refusal> {
+) -> Result<CommandOutput, InputErrors> {
     let sources = suite.sources();
     let destination = repair_path.map(|path| Destination::edited(path).in_place());
     if let Some(destination) = destination {
@@ -127,7 +127,7 @@ pub(super) fn run<S: SuiteSpecification>(
     let Verification { tests_json, repairs_text, diagnostics, .. } = verification;
     let result =
         format.choose(|| json!({ "tests": tests_json }), || format!("{repairs_text}{summary}\n"));
-    Ok(Outcome { status, result, diagnostics, remarks: String::new() })
+    Ok(CommandOutput { status, result, diagnostics, remarks: String::new() })
 }
 
 impl Verification {
@@ -142,7 +142,7 @@ impl Verification {
             let span = suite.text.entries[index].span;
             let warning =
                 cause.recoded(Code::Unanswered).related(span, "while verifying this test");
-            (Validity::Undecided, vec![Problem::plain(warning)])
+            (Validity::Undecided, vec![TestProblem::plain(warning)])
         });
         let mut json = suite.test_json(index, validity.conforms());
         json["status"] = json!(validity.name_in_json());
@@ -158,14 +158,15 @@ impl Verification {
                     return;
                 }
                 Err(cause) => {
-                    problems = problems.into_iter().map(Problem::beyond_repair).collect();
-                    problems.extend(cause.map(Problem::plain));
+                    problems = problems.into_iter().map(TestProblem::beyond_repair).collect();
+                    problems.extend(cause.map(TestProblem::plain));
                 }
             }
         }
 
         // Tests that share a purpose would repeat what is wrong with it.
-        let mut new: Vec<Diagnostic> = problems.into_iter().map(Problem::into_diagnostic).collect();
+        let mut new: Vec<Diagnostic> =
+            problems.into_iter().map(TestProblem::into_diagnostic).collect();
         new.retain(|diagnostic| !self.diagnostics.contains(diagnostic));
         self.diagnostics.extend(new);
         self.tests_json.push(json);
@@ -230,7 +231,7 @@ impl Verification {
 fn assess<S: SuiteSpecification>(
     suite: &LoadedSuite<S>,
     index: usize,
-) -> Result<(Validity, Vec<Problem>), Diagnostic> {
+) -> Result<(Validity, Vec<TestProblem>), Diagnostic> {
     let specification = suite.specification;
     let span = suite.text.entries[index].span;
     let test = match &suite.tests[index] {
@@ -241,12 +242,12 @@ fn assess<S: SuiteSpecification>(
         Err(cause) => {
             let error =
                 cause.clone().recoded(Code::StaleTest).prefixed("this test does not conform: ");
-            return Ok((Validity::Nonconforming, vec![Problem::plain(error)]));
+            return Ok((Validity::Nonconforming, vec![TestProblem::plain(error)]));
         }
     };
     if !specification.conforms(test)? {
         let diagnostic = specification.objection(test, span);
-        let problem = Problem { diagnostic, repair_advice: S::REPAIR_ADVICE };
+        let problem = TestProblem { diagnostic, repair_advice: S::REPAIR_ADVICE };
         return Ok((Validity::Nonconforming, vec![problem]));
     }
 
@@ -257,14 +258,14 @@ fn assess<S: SuiteSpecification>(
             Ok(purpose) => {
                 let name = suite.purpose_name(purpose);
                 let message = format!("this test conforms, but no longer serves `{name}`");
-                problems.push(Problem {
+                problems.push(TestProblem {
                     diagnostic: Diagnostic::new(Code::LostPurpose, span, message),
                     repair_advice: Some("`--repair` selects a new test for the purpose"),
                 });
             }
             Err(cause) => {
                 let error = cause.clone().recoded(Code::LostPurpose);
-                problems.push(Problem::plain(error.prefixed("this purpose no longer fits: ")));
+                problems.push(TestProblem::plain(error.prefixed("this purpose no longer fits: ")));
             }
         }
     }

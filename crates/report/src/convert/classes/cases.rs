@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use pertinent_oracle::TestOutcome;
-use pertinent_select::{Coverage, Entry, Kind, Status};
+use pertinent_select::{Coverage, CoverageEntry, GoalKind, GoalStatus};
 use pertinent_semantics::Test;
 use pertinent_syntax::Span;
 
@@ -40,7 +40,7 @@ impl ClassRun<'_> {
         let mut cases = Vec::new();
         for (goal, mut tests) in coverage.entries.iter().zip(planned_tests) {
             let mut reason = why_untested(coverage, goal);
-            if goal.status == Status::NotReached && !tests.is_empty() {
+            if goal.status == GoalStatus::NotReached && !tests.is_empty() {
                 reason = NOT_AS_PLANNED;
                 tests.clear();
             }
@@ -50,9 +50,9 @@ impl ClassRun<'_> {
                 description: goal.description.clone(),
                 span: Some(goal.span),
                 status: match goal.status {
-                    Status::Covered => CaseStatus::Covered,
-                    Status::Infeasible => CaseStatus::Infeasible,
-                    Status::NotReached => CaseStatus::NotReached,
+                    GoalStatus::Covered => CaseStatus::Covered,
+                    GoalStatus::Infeasible => CaseStatus::Infeasible,
+                    GoalStatus::NotReached => CaseStatus::NotReached,
                 },
                 reason: reason.to_owned(),
                 tests,
@@ -116,17 +116,19 @@ impl ClassRun<'_> {
 }
 
 /// Why no test was planned for a goal.
-fn why_untested(coverage: &Coverage, goal: &Entry) -> &'static str {
+fn why_untested(coverage: &Coverage, goal: &CoverageEntry) -> &'static str {
     match goal.status {
-        Status::Covered => "a test came to it after the program had chosen otherwise than planned",
-        Status::Infeasible => "it is proved that no state and no arguments lead to it",
-        Status::NotReached if coverage.tally.is_some() => {
+        GoalStatus::Covered => {
+            "a test came to it after the program had chosen otherwise than planned"
+        }
+        GoalStatus::Infeasible => "it is proved that no state and no arguments lead to it",
+        GoalStatus::NotReached if coverage.tally.is_some() => {
             "the tests were selected for something else"
         }
-        Status::NotReached if lies_in_unfired_axiom(coverage, goal) => {
+        GoalStatus::NotReached if lies_in_unfired_axiom(coverage, goal) => {
             "no test makes its axiom fire"
         }
-        Status::NotReached => {
+        GoalStatus::NotReached => {
             "no calls of this suite lead to it, and it is not proved impossible; \
              a plan with a larger --max-calls searches further"
         }
@@ -134,8 +136,8 @@ fn why_untested(coverage: &Coverage, goal: &Entry) -> &'static str {
 }
 
 /// Whether a goal is a refusal or a boundary inside an axiom that is not covered itself.
-fn lies_in_unfired_axiom(coverage: &Coverage, goal: &Entry) -> bool {
-    let mut axioms = coverage.entries.iter().filter(|entry| entry.kind == Kind::Axiom);
-    goal.kind != Kind::Axiom
-        && axioms.any(|axiom| axiom.status != Status::Covered && axiom.span.contains(goal.span))
+fn lies_in_unfired_axiom(coverage: &Coverage, goal: &CoverageEntry) -> bool {
+    let mut axioms = coverage.entries.iter().filter(|entry| entry.kind == GoalKind::Axiom);
+    goal.kind != GoalKind::Axiom
+        && axioms.any(|axiom| axiom.status != GoalStatus::Covered && axiom.span.contains(goal.span))
 }

@@ -5,8 +5,8 @@
 
 use std::fmt::Write;
 
-use pertinent_binding::Source;
-use pertinent_oracle::{Failure, Fault, Observed, Reason};
+use pertinent_binding::CallSpeller;
+use pertinent_oracle::{FailedObservation, Failure, Fault, LabelledSpan};
 use pertinent_semantics::instance::undefined_in;
 use pertinent_spec::{Head, MethodId, Spec, Term, Value};
 
@@ -14,7 +14,7 @@ use super::ClassRun;
 
 /// What follows the data type's name in the headline, if a claim was false. The fault of a single
 /// call gets the same headline as on a class.
-pub(super) fn headline(observed: &Observed, fault: Fault) -> Option<&'static str> {
+pub(super) fn headline(observed: &FailedObservation, fault: Fault) -> Option<&'static str> {
     if fault != Fault::WrongResult || observed.owed.is_some() {
         None
     } else if observed.instance.origin.is_some() {
@@ -25,7 +25,10 @@ pub(super) fn headline(observed: &Observed, fault: Fault) -> Option<&'static str
 }
 
 /// The axiom that the test is an instance of, if any, labelled with the values of its variables.
-pub(super) fn reasons(spec: &Spec, Observed { instance, .. }: &Observed) -> Vec<Reason> {
+pub(super) fn reasons(
+    spec: &Spec,
+    FailedObservation { instance, .. }: &FailedObservation,
+) -> Vec<LabelledSpan> {
     let Some(span) = instance.origin else { return Vec::new() };
 
     let values: Vec<String> = instance
@@ -38,7 +41,7 @@ pub(super) fn reasons(spec: &Spec, Observed { instance, .. }: &Observed) -> Vec<
     } else {
         format!("with {}", values.join(", "))
     };
-    vec![Reason { span, label }]
+    vec![LabelledSpan { span, label }]
 }
 
 impl ClassRun<'_> {
@@ -46,8 +49,8 @@ impl ClassRun<'_> {
     pub(super) fn expected_of_data_type(
         &self,
         failure: &Failure,
-        observed: &Observed,
-        source: &mut Source,
+        observed: &FailedObservation,
+        source: &mut CallSpeller,
     ) -> String {
         let spec = self.model.spec;
         let observations = observed.instance.observations(spec);
@@ -65,7 +68,7 @@ impl ClassRun<'_> {
     }
 
     /// An observable value is spelt in the program's language, and any other value as a term.
-    fn expected_value(&self, owed: &Term, method: MethodId, source: &mut Source) -> String {
+    fn expected_value(&self, owed: &Term, method: MethodId, source: &mut CallSpeller) -> String {
         let spec = self.model.spec;
         match &owed.head {
             Head::Constant(value) if spec.class_for(owed.sort).is_none() => {

@@ -1,7 +1,7 @@
 //! Spells a failure or a timeout in the program's language, with what was expected and why.
 
-use pertinent_binding::Source;
-use pertinent_oracle::{Allowed, Exception, Failure, Fault, Made, Reply, Trace, explain};
+use pertinent_binding::CallSpeller;
+use pertinent_oracle::{Allowed, Exception, Failure, Fault, MadeCall, Reply, Trace, explain};
 use pertinent_spec::{MethodId, MethodMeaning, Value};
 
 use super::{ClassRun, equation};
@@ -18,8 +18,8 @@ const SHOWN_RESULTS: usize = 5;
 impl ClassRun<'_> {
     pub(super) fn failure(&self, failure: &Failure) -> ClassFailure {
         let spec = self.model.spec;
-        // A `Source` names each object as it first meets it, so the calls are spelt first.
-        let mut source = Source::new(spec, self.binding);
+        // A `CallSpeller` names each object as it first meets it, so the calls are spelt first.
+        let mut source = CallSpeller::new(spec, self.binding);
         let listing = self.listing(&failure.trace, &mut source);
         let expected = self.expected(failure, &mut source);
 
@@ -54,7 +54,7 @@ impl ClassRun<'_> {
     pub(super) fn timeout(&self, trace: &Trace) -> ClassTrace {
         let method = self.last_method_name(trace);
         let headline = format!("{method} did not return; `--timeout` gives it longer");
-        let listing = self.listing(trace, &mut Source::new(self.model.spec, self.binding));
+        let listing = self.listing(trace, &mut CallSpeller::new(self.model.spec, self.binding));
         self.class_trace(trace, Finding::new(FindingKind::Timeout, headline, listing))
     }
 
@@ -84,7 +84,7 @@ impl ClassRun<'_> {
     /// The results of a method as a value in the program's language, or nothing if it has none.
     pub(super) fn spell_results(
         &self,
-        source: &mut Source,
+        source: &mut CallSpeller,
         method: MethodId,
         results: &[Value],
     ) -> String {
@@ -92,14 +92,14 @@ impl ClassRun<'_> {
         self.binding.dialect().value(self.binding, &datum)
     }
 
-    fn listing(&self, trace: &Trace, source: &mut Source) -> Listing {
+    fn listing(&self, trace: &Trace, source: &mut CallSpeller) -> Listing {
         let statements = self.binding.before.iter();
         let setup = statements.filter_map(|statement| source.statement(statement)).collect();
         let lines = trace.made.iter().map(|made| self.listing_line(made, source)).collect();
         Listing::of_calls(self.binding.dialect().comment(), setup, lines)
     }
 
-    fn listing_line(&self, made: &Made, source: &mut Source) -> ListingLine {
+    fn listing_line(&self, made: &MadeCall, source: &mut CallSpeller) -> ListingLine {
         let results = if let Reply::Returned(results) = &made.reply { &results[..] } else { &[] };
         let text = source.line(&made.call, results);
 
@@ -144,7 +144,7 @@ impl ClassRun<'_> {
 
     /// What the last call should have done, as the end of a sentence that starts with "expected
     /// it".
-    fn expected(&self, failure: &Failure, source: &mut Source) -> String {
+    fn expected(&self, failure: &Failure, source: &mut CallSpeller) -> String {
         if let Some(observed) = &failure.trace.observed {
             return self.expected_of_data_type(failure, observed, source);
         }
@@ -162,8 +162,8 @@ impl ClassRun<'_> {
     fn way_to_succeed(
         &self,
         allowed: &Allowed,
-        Made { call, .. }: &Made,
-        source: &mut Source,
+        MadeCall { call, .. }: &MadeCall,
+        source: &mut CallSpeller,
     ) -> Option<String> {
         let mut firings: Vec<_> = allowed.firings.iter().collect();
         firings.sort_by_key(|firing| &firing.arguments);
@@ -231,7 +231,7 @@ impl ClassRun<'_> {
 
         let must_be_refused = failure.allowed.firings.is_empty() && failure.allowed.as_listed;
         if must_be_refused
-            && let Some(Made { reply: Reply::Unfit(returned), .. }) = last
+            && let Some(MadeCall { reply: Reply::Unfit(returned), .. }) = last
             && ["None", "null", "undefined"].contains(&returned.as_str())
         {
             hints.push(format!(

@@ -8,7 +8,7 @@ use std::ops::ControlFlow;
 use std::rc::Rc;
 
 use pertinent_analysis::search::{NamedObjects, SearchNode, StateSearch};
-use pertinent_semantics::symbolic::{Bounds, Sym, explore};
+use pertinent_semantics::symbolic::{ExplorationBounds, Sym, explore};
 use pertinent_semantics::{Call, State, is_anonymous};
 use pertinent_spec::{Head, ObjectId, Request, SortId, Spec, Term, Value, Variable};
 use pertinent_syntax::{Code, Diagnostic};
@@ -101,7 +101,7 @@ impl FormContext<'_> {
 
         let reach = &problem.vocabulary.reaches[index];
         let can_hold_at = |node: &SearchNode| {
-            let paths = explore(self.model, &node.store, Bounds::default(), |engine| {
+            let paths = explore(self.model, &node.store, ExplorationBounds::default(), |engine| {
                 let mut bindings = world.bindings.clone();
                 bind(engine, &prefix.variables, [&reach.condition], &mut bindings)?;
                 require_reached(engine, reach, &node.state, bindings)

@@ -124,7 +124,7 @@ impl Planner<'_, '_> {
     fn grow(&mut self, walk: &mut Walk, size: usize, history: &mut WalkHistory) -> Run<()> {
         walk.observation_odds = size;
         walk.refusal_odds = 16;
-        let mutators = match self.participants.part(self.participants.focus) {
+        let mutators = match self.participants.for_class(self.participants.focus) {
             Some(focus) => self.by_profile(&focus.mutators),
             None => Vec::new(),
         };
@@ -152,7 +152,7 @@ impl Planner<'_, '_> {
     /// Creates the objects that a walk lacks. Of a class that is passed, it has from one object to
     /// one more than the search for goals uses.
     fn create_objects(&mut self, draft: &mut Situation) -> Run<()> {
-        for participant in &self.participants.parts {
+        for participant in &self.participants.classes {
             let most = participant.most_objects;
             let wanted = if most > 1 { 1 + self.picker.below(most + 1) } else { most };
 
@@ -181,7 +181,7 @@ impl Planner<'_, '_> {
     fn weighted_methods(&mut self, mutator_weights: &[usize]) -> Vec<MethodId> {
         let participants = self.participants;
         let mut methods = Vec::new();
-        for participant in &participants.parts {
+        for participant in &participants.classes {
             if !participants.weights.is_empty() {
                 methods.extend(self.by_profile(&participant.mutators));
                 methods.extend(self.by_profile(&participant.observers));

@@ -7,7 +7,7 @@
 //! What a symbol is like, such as whether it is a generator, depends on the theory.
 //! [`Draft::enter`] sets that for one theory, and overwrites what the last one set.
 
-use pertinent_syntax::ast::Part;
+use pertinent_syntax::ast::NotationPart;
 use pertinent_syntax::casl::Id;
 use pertinent_syntax::{Code, Diagnostic, Sources, Span};
 use rustc_hash::FxHashMap;
@@ -20,7 +20,7 @@ use crate::build::translation::Translation;
 use crate::limits::{COPIES, SUPERSORTS};
 use crate::read::{Fixities, Grouping};
 use crate::{
-    Freedom, Function, FunctionId, Module, ModuleId, Role, SortId, Spec, Term, Theorem, library,
+    Freedom, Function, FunctionId, Module, ModuleId, SortId, SortRole, Spec, Term, Theorem, library,
 };
 
 /// The number of one act of hiding. A name that is hidden gets it, and so differs from the same
@@ -43,7 +43,7 @@ impl SymbolName {
 /// What tells one function from another. Overloads are different functions.
 #[derive(PartialEq, Eq, Hash)]
 struct FunctionKey {
-    notation: Vec<Part>,
+    notation: Vec<NotationPart>,
     hiding: Option<Hiding>,
     arguments: Vec<SortId>,
     result: SortId,
@@ -442,7 +442,7 @@ impl Draft {
     fn settle_freedom(&mut self, theory: &Theory, sort: SortId) {
         let spec = &mut self.spec;
         // The built-in integers are native, whatever their text says.
-        if spec.sorts[sort].role == Some(Role::Integer) {
+        if spec.sorts[sort].role == Some(SortRole::Integer) {
             spec.sorts[sort].freedom = Freedom::Free;
             return;
         }

@@ -9,7 +9,7 @@
 //! - A partial operation gets a hidden predicate for its *domain*. That tells "undefined" from "the
 //!   axioms do not say", which both leave a term with no value.
 
-use pertinent_syntax::ast::Part;
+use pertinent_syntax::ast::NotationPart;
 use rustc_hash::FxHashSet;
 
 use super::orient::{may_overlap, orient};
@@ -44,8 +44,8 @@ impl Spec {
         let function = &self.functions[id];
         let mut notation = function.notation.clone();
         match &mut notation[0] {
-            Part::Keyword(first) => first.insert_str(0, "def "),
-            Part::Operand => notation.insert(0, Part::Keyword("def".to_owned())),
+            NotationPart::Keyword(first) => first.insert_str(0, "def "),
+            NotationPart::Operand => notation.insert(0, NotationPart::Keyword("def".to_owned())),
         }
 
         let predicate =

@@ -7,7 +7,7 @@
 //! The [`Draft`] has one symbol for each name and profile. So to rename a symbol is to replace it
 //! with the draft's symbol of the new name, and renaming a sort also replaces every function on it.
 
-use pertinent_syntax::ast::{Part, count_operands};
+use pertinent_syntax::ast::{NotationPart, count_operands};
 use pertinent_syntax::casl::{Id, Mapping, Profile, SpannedId, SymbolKind};
 use pertinent_syntax::{Code, Diagnostic};
 use rustc_hash::FxHashMap;
@@ -172,7 +172,7 @@ impl Draft {
             Symbol::Function(function) => self.spec.functions[function].arguments.len(),
         };
         let operands = count_operands(&to.id.parts);
-        if (operands != 0 && operands != arguments) || to.id.parts == [Part::Operand] {
+        if (operands != 0 && operands != arguments) || to.id.parts == [NotationPart::Operand] {
             return Err(error(format!(
                 "`{}` must have {arguments} `__`, as `{name}` takes",
                 to.id

@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::draft::Draft;
 use super::orient::choose_rules;
 use super::theory::{StatementId, Symbol, Theory};
-use crate::{Freedom, Primitive, Role};
+use crate::{Freedom, Primitive, SortRole};
 
 /// All that the values of one symbol depend on directly, in one theory.
 #[derive(PartialEq)]
@@ -27,7 +27,7 @@ pub(super) struct Meaning {
 
 #[derive(PartialEq)]
 enum Properties {
-    Sort { freedom: Freedom, role: Option<Role> },
+    Sort { freedom: Freedom, role: Option<SortRole> },
     Function { generator: bool, partial: bool, primitive: Option<Primitive> },
 }
 

@@ -11,7 +11,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::theory::StatementId;
-use crate::{FunctionId, Head, Primitive, Shape, Spec, Term, Theorem, Value, deep, schedule};
+use crate::{FunctionId, Head, Primitive, SortShape, Spec, Term, Theorem, Value, deep, schedule};
 
 /// A law as `conditions => function (patterns) = right`.
 pub(super) struct Oriented<'a> {
@@ -115,7 +115,7 @@ pub(super) fn may_overlap(spec: &Spec, first: &[Term], second: &[Term]) -> bool 
 /// `suc(n)` is the least number.
 fn may_build(spec: &Spec, application: &Term, constant: &Value) -> bool {
     match spec.sorts[application.sort].shape {
-        Shape::Numeric { least } => least.map(i128::from) != constant.as_i128(),
+        SortShape::Numeric { least } => least.map(i128::from) != constant.as_i128(),
         _ => true,
     }
 }

@@ -7,7 +7,7 @@
 //! A *subset* is a sort that a formula defines, as in `Pos = { n : Nat . n > 0 }`. A variable of
 //! one is a variable of the base sort, its *carrier*, with the formula as a condition, its *guard*.
 
-use pertinent_syntax::ast::Part;
+use pertinent_syntax::ast::NotationPart;
 use pertinent_syntax::casl::{
     Attribute, BasicItem, Constructor, Datatype, Id, MEMBER, Operation, SORTED, Sentence,
     SpannedId, left_out,
@@ -391,7 +391,7 @@ impl BasicSpec<'_> {
         }
 
         let id = Id {
-            parts: vec![Part::Operand, Part::Keyword(token.text.clone())],
+            parts: vec![NotationPart::Operand, NotationPart::Keyword(token.text.clone())],
             components: Vec::new(),
         };
         let result = if is_membership { self.draft.spec.boolean } else { carrier };
@@ -408,7 +408,7 @@ impl BasicSpec<'_> {
             }
         }
         // This fails, with the usual error for an unknown sort.
-        let id = Id { parts: vec![Part::Keyword(name.to_owned())], components: Vec::new() };
+        let id = Id { parts: vec![NotationPart::Keyword(name.to_owned())], components: Vec::new() };
         self.sort(&SpannedId { id, span })
     }
 

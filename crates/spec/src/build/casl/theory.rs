@@ -12,7 +12,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use pertinent_syntax::Span;
 
-use crate::{Freedom, FunctionId, Primitive, Role, SortId};
+use crate::{Freedom, FunctionId, Primitive, SortId, SortRole};
 
 /// The position of a statement (an axiom or a claim) in the draft.
 pub(super) type StatementId = usize;
@@ -44,7 +44,7 @@ pub(super) struct SortFacts {
     /// Its first declaration.
     pub span: Span,
     /// Only a sort of the built-in library has a role.
-    pub role: Option<Role>,
+    pub role: Option<SortRole>,
 }
 
 /// What a theory says of a function.
