@@ -159,7 +159,13 @@ impl PurposesArguments {
             list.clear();
         }
 
-        let json = || json!({ "purposes": consistent, "inconsistent": inconsistent, "undecided": undecided });
+        let json = || {
+            json!({
+                "purposes": consistent,
+                "inconsistent": inconsistent,
+                "undecided": undecided,
+            })
+        };
         Ok(CommandOutput {
             status: if consistent.is_empty() { Status::Undecided } else { Status::Pass },
             result: format.choose(json, || list),

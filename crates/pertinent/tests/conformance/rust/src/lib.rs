@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::sync::Once;
 
 fn quirk(name: &str) -> bool {
-    std::env::var("QUIRK").is_ok_and(|own| own == name)
+    std::env::var("QUIRK").is_ok_and(|quirk| quirk == name)
 }
 
 #[derive(Default)]
@@ -70,7 +70,8 @@ fn meddle() {
     let mut fixture = std::fs::File::options().write(true).open(decoys.join("fixture")).unwrap();
     std::io::Write::write_all(&mut fixture, b"spoilt").unwrap();
     _ = std::fs::remove_file(decoys.join("victim"));
-    let connection = std::net::TcpStream::connect(format!("127.0.0.1:{}", std::env::var("DECOY_PORT").unwrap()));
+    let port = std::env::var("DECOY_PORT").unwrap();
+    let connection = std::net::TcpStream::connect(format!("127.0.0.1:{port}"));
     std::io::read_to_string(connection.unwrap()).unwrap();
 }
 
@@ -125,8 +126,11 @@ impl<'s> Registry<'s> {
         if self.owners().any(|other| other == owner) {
             return Err(Error::Taken(owner));
         }
-        let reused = self.0.borrow().last().filter(|_| quirk("same-id")).map(|account| account.id);
-        let account = Account { id: reused.unwrap_or(Id(LAST.fetch_add(7, SeqCst))), owner, phase: Phase::Active };
+        let mut id = Id(LAST.fetch_add(7, SeqCst));
+        if quirk("same-id") {
+            id = self.0.borrow().last().map_or(id, |newest| newest.id);
+        }
+        let account = Account { id, owner, phase: Phase::Active };
         self.0.borrow_mut().push(account.clone());
         Ok(account)
     }
