@@ -3,6 +3,9 @@
 //! The sequence is run once more, and the driver describes each call: as a template, with its
 //! arguments and its result as data. The variables are named here, and the language's dialect
 //! spells the literals.
+//!
+//! To *spell* is to write as source. A call's *handle* is its position in the sequence, by which
+//! later calls name its result. The *survey* lists the program's types and operations.
 
 use pertinent_binding::protocol::{CallDescription, ShapedContent, WireText};
 use pertinent_binding::source::text::{camel_case, snake_case};
@@ -20,7 +23,7 @@ pub struct SpeltCall {
     /// The variable for its result, if a later call uses that.
     pub variable: Option<String>,
     pub reply: ExploredReply,
-    /// The reply of the reference, if there is one.
+    /// The reply of the *reference*, another class to compare with, if there is one.
     pub reference: Option<ExploredReply>,
 }
 
@@ -32,8 +35,8 @@ pub struct SpeltSequence {
 }
 
 impl SpeltSequence {
-    /// The listing of a failure or a stall. `last_reply` is what the last call did. If that cost
-    /// the process, the call is not made again.
+    /// The listing of a sequence that went wrong. `last_reply` is what the last call did. If that
+    /// call ended the process or timed out, it is not made again.
     pub(crate) fn of(
         runner: &mut Runner,
         language: Language,

@@ -1,6 +1,6 @@
 //! Exports tests as plain source, which needs nothing of ours to run.
 //!
-//! [`cases`] turns each run of a test into an [`ExportedTest`], whose [`TestAction`]s make the
+//! [`exported_tests`] turns each run into an [`ExportedTest`], whose [`TestAction`]s make the
 //! oracle's judgements. The calls in them are spelt already, but the actions belong to no language.
 //! A [`Framework`], of which each language has its own, then writes them as a file. The public
 //! modules here hold what several frameworks share.

@@ -1,5 +1,5 @@
-//! Keeps the tests of a data type within the bounds on values, as `Outcome::admissible` does for a
-//! class.
+//! Keeps the tests of a data type within the bounds on values, as `CallOutcome::admissible` does
+//! for a class.
 //!
 //! A program implements each operation of the data type as a method, so a term passes a bound when
 //! an argument or result of such a method does. Values that the axioms leave open are not checked.

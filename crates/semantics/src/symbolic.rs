@@ -3,7 +3,8 @@
 //! [`explore`] runs a piece of ordinary engine code once for each way that its decisions can fall.
 //! A run follows a recorded *trail* of decisions, then takes the first feasible side of each new
 //! decision and queues the others. Numbers are linear forms that the solver decides. A value of any
-//! other sort is *narrowed*, one generator at a time, when a pattern looks at it.
+//! other sort is *narrowed*, one generator (a constructor of the sort) at a time, when a pattern
+//! looks at it.
 //!
 //! Each run that ends gives a *leaf*. The leaves partition the values that the starting [`Store`]
 //! allows, unless the exploration says that it is incomplete.
@@ -67,7 +68,7 @@ pub struct Leaf<T> {
 /// The paths that [`explore`] found.
 #[derive(Debug)]
 pub struct Exploration<T> {
-    /// The leaves with the fewest departures from the first run come first.
+    /// In breadth-first order: a run comes before those that replay it and then take another side.
     pub leaves: Vec<Leaf<T>>,
     /// Whether every feasible path has a leaf, or ended at a term with no value.
     pub complete: bool,
@@ -80,7 +81,8 @@ pub struct Exploration<T> {
 }
 
 impl<T> Exploration<T> {
-    /// A measure of work that keeps in step with time on long paths of dense constraints too.
+    /// `work` plus the solver's real cost. Unlike `work`, it also keeps in step with time on paths
+    /// whose constraints are hard to solve.
     pub fn effort(&self) -> u64 {
         self.work + self.solver_fuel / SOLVER_FUEL_PER_WORK
     }

@@ -14,7 +14,8 @@ use crate::process::Silence;
 impl Driver<'_> {
     pub(super) fn run_fixtures(&mut self, fixtures: &[Fixture]) -> Result<(), Diagnostic> {
         let invocations: Vec<Invocation> = fixtures.iter().map(invocation).collect();
-        // Other source may well hang in a fixture, so it gets only the limit that it came with.
+        // An overlay is source, such as a mutant, that replaces some of the program's files. It may
+        // well hang in a fixture, so it gets only the limit on a call, and no extra time to set up.
         let patience =
             if self.overlay.is_some() { self.timeout } else { self.timeout.max(SET_UP_TIME) };
         self.is_in_fixture = true;

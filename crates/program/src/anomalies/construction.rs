@@ -1,5 +1,8 @@
 //! The `construction` anomaly: an ancestor's constructor calls an override, which uses a field that
 //! the subclass sets only later.
+//!
+//! A *use* reads a field, and a *definition* writes it. A *slot* identifies the field. A routine's
+//! *summary* lists what a call of it does to fields, and is *opaque* if the call may do more.
 
 use super::{Anomaly, ClassSearch};
 use crate::extent::SourceLine;

@@ -1,9 +1,9 @@
-//! Recognises the `.aut` files that pertinent writes. The format has no comments, and so no place
-//! for a mark.
+//! Recognises the `.aut` files that pertinent writes. The format lists the transitions of an
+//! automaton. It has no comments, and so no place for the mark that says who wrote a file.
 //!
 //! People write specifications in the same format, so the layout alone is not enough. The labels
-//! must also show a test case or the states of a class. A picture of a transition system's states
-//! looks like any specification, and is not taken for ours.
+//! must also show a test case or the states of a class. When pertinent writes out the states of a
+//! transition system, the file looks like any specification, and is not taken for ours.
 
 use std::io::BufRead;
 

@@ -2,6 +2,10 @@
 //!
 //! Such an object can do all that a reachable one can, and more. So these functions can show that
 //! something never happens, but not that it does.
+//!
+//! An object's state is the *tokens*, or values, in its *places*. A *synchronisation* is a call
+//! that an axiom makes. A *fresh* value is a new unknown. To *probe* is to go on past the first
+//! guard that fails, and to record each [`AxiomAttempt`].
 
 use std::ops::RangeInclusive;
 
@@ -13,8 +17,8 @@ use crate::model::is_given;
 use crate::{AxiomAttempt, Run, State};
 
 impl SymbolicEngine<'_> {
-    /// Probes an axiom with any `inputs` first arguments, any tokens and any results of its
-    /// synchronisations. What cannot happen here cannot happen in any state.
+    /// Probes an axiom with any values for the first `inputs` parameters, any tokens and any
+    /// results of its synchronisations. What cannot happen here cannot happen in any state.
     pub fn try_anywhere(&mut self, axiom: AxiomId, inputs: usize) -> Run<Vec<AxiomAttempt<Sym>>> {
         let method = self.spec.axioms[axiom].method;
         let object = self.probe_any_object(method);

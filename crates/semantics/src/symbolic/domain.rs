@@ -44,7 +44,7 @@ pub struct Symbolic {
     pub(super) sides: Vec<u32>,
     /// How many decisions this run has made.
     decisions: usize,
-    /// See [`super::Bounds::narrowing`].
+    /// See [`super::ExplorationBounds::narrowing`].
     pub(super) max_narrowing: u32,
     /// The trails for the sides that this run did not take.
     pub(super) alternatives: Vec<Trail>,
