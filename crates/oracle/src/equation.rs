@@ -70,7 +70,7 @@ pub fn run<S: Subject>(
     };
 
     let call_count = discarded_calls + made.len();
-    Ok((Trace { made, names: Vec::new(), ending, adherence: adherence, observed }, call_count))
+    Ok((Trace { made, names: Vec::new(), ending, adherence, observed }, call_count))
 }
 
 /// The state of one run of a test.

@@ -96,13 +96,8 @@ impl ClassPurpose {
         let is_remembered = (0..variables.len())
             .map(|variable| receivers.contains(&variable) || uses(&call_patterns, variable) > 1)
             .collect();
-        let purpose = ClassPurpose {
-            automaton: automaton,
-            call_patterns,
-            variables,
-            receivers,
-            is_remembered,
-        };
+        let purpose =
+            ClassPurpose { automaton, call_patterns, variables, receivers, is_remembered };
         purpose.check_variables_are_bound(spec)?;
         purpose.warn_of_misspelt_constants(spec, warnings);
         Ok(purpose)
